@@ -1,0 +1,22 @@
+"""All that knows about Numba: compiled loops, the structs that they work on, and arithmetic that vectorises."""
+
+from winnow._jit.arithmetic import add, dot, exp, larger, log, prefetch
+from winnow._jit.functions import bind, compiled, inlined, shared
+from winnow._jit.struct import Array, Part, Struct, scratch
+
+__all__ = [
+    "Array",
+    "Part",
+    "Struct",
+    "add",
+    "bind",
+    "compiled",
+    "dot",
+    "exp",
+    "inlined",
+    "larger",
+    "log",
+    "prefetch",
+    "scratch",
+    "shared",
+]

@@ -1,0 +1,268 @@
+"""Dataclasses that compiled code can read, write and call methods on.
+
+A `Struct` keeps its numbers, and the addresses and shapes of its arrays, in one block of memory. A loop is handed the
+address of that block, so a call costs the same however much state there is. Methods are plain Python when Python
+calls them and compiled when a loop does.
+"""
+
+import dataclasses
+import functools
+import inspect
+import itertools
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, models, register_model, unbox
+from numba.np.arrayobj import populate_array
+
+from winnow._jit.cache import digest, is_ours
+from winnow._jit.functions import inlined, shared
+
+Array = np.ndarray[Any, Any]
+
+_SCALARS = {"float": types.float64, "int": types.int64, "bool": types.boolean}
+_CLASSES: dict[str, type] = {}
+_serial = itertools.count()
+
+
+def scratch(**options: Any) -> Any:
+    """Mark a field as working space or as derived from the settings, so that it is not saved with the state."""
+    return dataclasses.field(metadata={"scratch": True}, **options)
+
+
+class StructType(types.Type):
+    """Numba's view of a struct. It holds names only, so that the disk cache can pickle it."""
+
+    def __init__(self, owner: str, fields: tuple[tuple[str, Any], ...]) -> None:
+        self.owner, self.fields = owner, dict(fields)
+        sizes = [1 + kind.ndim if isinstance(kind, types.Array) else 1 for kind in self.fields.values()]
+        *offsets, self.words = itertools.accumulate(sizes, initial=0)
+        self.offsets = dict(zip(self.fields, offsets, strict=True))
+        nested = (kind.modules for kind in self.fields.values() if isinstance(kind, StructType))
+        self.modules: set[str] = {_CLASSES[owner].__module__}.union(*nested)
+        super().__init__(f"{owner.rpartition('.')[2]}_{digest(owner, [(n, str(k)) for n, k in fields])}")
+
+
+_struct_type = functools.cache(StructType)
+
+
+@functools.cache
+def _array_type(dtype: Any, ndim: int) -> Any:
+    return types.Array(numba.from_dtype(dtype), ndim, "C")
+
+
+def _native_type(value: Any) -> Any:
+    """The type of an array or a struct. Compiled code does not see fields that hold anything else."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
+        return _array_type(value.dtype, value.ndim)
+    return value._numba_type_ if isinstance(value, Struct) else None
+
+
+class _Scalar:
+    """A number that lives in the struct's block, where compiled code may change it."""
+
+    def __init__(self, name: str, kind: str) -> None:
+        self.name, self.view = name, "_floats" if kind == "float" else "_words"
+        self.cast = {"float": float, "int": int, "bool": bool}[kind]
+
+    def __get__(self, struct: Any, owner: type) -> Any:
+        if struct is None:
+            return owner.__dataclass_fields__[self.name].default  # type: ignore[attr-defined]
+        return self.cast(getattr(struct, self.view)[struct._numba_type_.offsets[self.name]])
+
+    def __set__(self, struct: Any, value: Any) -> None:
+        getattr(struct, self.view)[struct._numba_type_.offsets[self.name]] = self.cast(value)
+
+
+@dataclass_transform(field_specifiers=(scratch, dataclasses.field))
+class Struct:
+    """State as plain arrays and numbers. Subclass it with annotated fields, as a dataclass.
+
+    Fields annotated `float`, `int` or `bool` can be set from either side. Arrays (C-contiguous) and nested structs are
+    replaced from Python only, by others of the same type. Numeric class constants are visible to compiled code too.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    _key: ClassVar[str]
+    _numba_type_: ClassVar[StructType]
+    _scalars: ClassVar[dict[str, Any]]
+    _frozen: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, init=False, eq=False)
+        fields = dataclasses.fields(cls)
+        kinds = {field.name: str(getattr(field.type, "__name__", field.type)) for field in fields}
+        cls._scalars = {name: _SCALARS.get(kind) for name, kind in kinds.items()}
+        for name, kind in kinds.items():
+            if kind in _SCALARS:
+                setattr(cls, name, _Scalar(name, kind))
+        # A user's class may be defined again under the same name, with other methods.
+        cls._key = f"{cls.__module__}.{cls.__name__}" + ("" if is_ours(cls.__module__) else str(next(_serial)))
+        _CLASSES[cls._key] = cls
+
+    def __init__(self, *args: Any, **values: Any) -> None:
+        names = self._scalars
+        if len(args) > len(names) or values.keys() - list(names)[len(args) :]:
+            raise TypeError(f"{type(self).__name__} takes {', '.join(names) or 'no arguments'}")
+        values.update(zip(names, args, strict=False))
+        for name in names.keys() - values.keys():
+            values[name] = self.__dataclass_fields__[name].default
+            if values[name] is dataclasses.MISSING:
+                raise TypeError(f"{type(self).__name__} needs {name}")
+        kinds = ((name, scalar or _native_type(values[name])) for name, scalar in names.items())
+        kind = _struct_type(self._key, tuple(field for field in kinds if field[1] is not None))
+        block = np.zeros(kind.words + 1, np.int64)
+        words, floats = block.data, block.view(np.float64).data
+        vars(self).update(_numba_type_=kind, _address=block.ctypes.data, _words=words, _floats=floats)
+        for name, value in values.items():
+            Struct.__setattr__(self, name, value)
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """Check the fields."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        kind, words = vars(self)["_numba_type_"], vars(self)["_words"]
+        if name in kind.fields and not self._scalars[name]:
+            if _native_type(value) != kind.fields[name]:
+                raise TypeError(f"{type(self).__name__}.{name} holds {kind.fields[name]}, not {_native_type(value)}")
+            if isinstance(value, Struct):
+                layout = [vars(value)["_address"]]
+            elif value.flags.c_contiguous:
+                layout = [value.ctypes.data, *value.shape]
+            else:
+                raise TypeError(f"{type(self).__name__}.{name} must be C-contiguous")
+            for offset, word in enumerate(layout, kind.offsets[name]):
+                words[offset] = word
+        object.__setattr__(self, name, value)
+
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._scalars}
+
+    def replace(self, **changes: Any) -> Self:
+        """A new struct with some fields changed, to values of any type. It shares the other arrays."""
+        return type(self)(**self.fields() | changes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (type(self), self.fields())
+
+
+def _rebuild(cls: type, values: dict[str, Any]) -> Any:
+    # Unpickled arrays may be read-only maps of a file, and compiled code would not ask.
+    return cls(
+        **{
+            k: np.require(v, requirements=["C", "W", "E"]) if isinstance(v, np.ndarray) else v
+            for k, v in values.items()
+        }
+    )
+
+
+class Part(Struct):
+    """A small immutable value with methods: a geometry, a loss, a step rule."""
+
+    _frozen: ClassVar[bool] = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Part) and type(other) is type(self) and other.fields() == self.fields()
+
+    def __hash__(self) -> int:
+        return hash((type(self), *self.fields().values()))
+
+
+register_model(StructType)(models.OpaqueModel)
+
+
+@unbox(StructType)
+def _unbox(kind: Any, struct: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(struct, "_address")
+    pointer = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):
+    key = StructType
+
+    def generic_resolve(self, kind: Any, name: str) -> Any:
+        if name in kind.fields:
+            return kind.fields[name]
+        cls: Any = _CLASSES[kind.owner]
+        member = getattr(cls, name, None)
+        if inspect.isfunction(member):
+            return _method_type(self.context, kind, member, cls._frozen)
+        return numba.typeof(member) if isinstance(member, int | float) else None
+
+
+@functools.cache
+def _register(method: Any, inline: bool) -> Any:
+    return (inlined if inline else shared)(method)
+
+
+@functools.cache
+def _method_type(context: Any, kind: StructType, method: Any, inline: bool) -> Any:
+    """A method is a shared function with the struct as its first argument."""
+    _register(method, inline)
+    context.refresh()
+    function = context.resolve_value_type(method)
+
+    class Template(AbstractTemplate):
+        key = method
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            return function.get_call_type(context, (kind, *args), keywords).as_method()
+
+    class Method(types.BoundFunction):
+        def get_impl_key(self, signature: Any) -> Any:
+            return function.get_impl_key(signature)
+
+    return Method(Template, kind)
+
+
+def _field_pointer(builder: Any, struct: Any, word: int, element: Any) -> Any:
+    return builder.bitcast(builder.gep(struct, [cgutils.intp_t(8 * word)], inbounds=True), element.as_pointer())
+
+
+@lower_getattr_generic(StructType)
+def _get(context: Any, builder: Any, kind: Any, struct: Any, name: str) -> Any:
+    cls: Any = _CLASSES[kind.owner]
+    if name not in kind.fields:
+        constant = getattr(cls, name)
+        return context.get_constant(numba.typeof(constant), constant)
+    field, offset = kind.fields[name], kind.offsets[name]
+
+    def load(word: int, element: Any) -> Any:
+        value = builder.load(_field_pointer(builder, struct, offset + word, element))
+        if cls._frozen or not cls._scalars[name]:  # It cannot change during a call, so it may leave any loop.
+            value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    if field == types.boolean:
+        return builder.trunc(load(0, cgutils.intp_t), ir.IntType(1))
+    if not isinstance(field, types.Array):
+        return load(0, context.get_value_type(field))
+    array = context.make_array(field)(context, builder)
+    itemsize = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(field.dtype)))
+    shape = [load(1 + axis, cgutils.intp_t) for axis in range(field.ndim)]
+    strides = list(itertools.accumulate(shape[:0:-1], builder.mul, initial=itemsize))[::-1]
+    populate_array(array, load(0, array.data.type), shape, strides, itemsize, meminfo=None)
+    return array._getvalue()
+
+
+@lower_setattr_generic(StructType)
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    kind, given = signature.args
+    cls: Any = _CLASSES[kind.owner]
+    if cls._frozen or not cls._scalars.get(name):
+        raise TypeError(f"compiled code cannot replace {cls.__name__}.{name}")
+    stored = types.float64 if kind.fields[name] == types.float64 else types.int64
+    value = context.cast(builder, args[1], given, stored)
+    builder.store(value, _field_pointer(builder, args[0], kind.offsets[name], value.type))

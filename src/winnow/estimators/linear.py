@@ -1,0 +1,22 @@
+"""The named linear estimators."""
+
+from typing import ClassVar
+
+from winnow.estimators.base import Classifier, Linear
+from winnow.learners.linear import threshold
+
+
+class Perceptron(threshold.Perceptron, Linear, Classifier):
+    _poor_score: ClassVar[bool] = True
+
+
+class Winnow(threshold.Winnow, Linear, Classifier):
+    _poor_score: ClassVar[bool] = True
+
+
+class NormalizedWinnow(threshold.NormalizedWinnow, Linear, Classifier):
+    _poor_score: ClassVar[bool] = True
+
+
+class BalancedWinnow(threshold.BalancedWinnow, Linear, Classifier):
+    _poor_score: ClassVar[bool] = True

@@ -1,0 +1,1 @@
+"""What users' values mean as numbered features and classes."""

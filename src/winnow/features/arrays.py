@@ -1,0 +1,42 @@
+"""Numeric arrays and sparse matrices as instances."""
+
+from typing import Any
+
+import numpy as np
+
+from winnow.errors import DataError, LimitError
+from winnow.learners.batch import Instances, Rows
+from winnow.limits import MAX_FEATURES
+
+
+def as_instances(X: Any) -> Instances:
+    """Real rows become `Rows`; matrices and complex rows stay arrays. Nothing is copied without need."""
+    if hasattr(X, "tocsr"):
+        return _from_sparse(X)
+    X = np.asarray(X)
+    if X.ndim not in (2, 3):
+        raise DataError(
+            f"Expected a 2D array of rows or a 3D array of matrices, got a {X.ndim}D array instead. "
+            "Reshape your data with X.reshape(-1, 1) for one feature or X.reshape(1, -1) for one row."
+        )
+    if 0 in X.shape[1:]:
+        raise DataError(f"Found array with 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+    X = np.ascontiguousarray(X, np.complex128 if X.dtype.kind == "c" else np.float64)
+    return Rows.from_dense(X) if X.ndim == 2 and X.dtype.kind == "f" else X
+
+
+def _from_sparse(X: Any) -> Instances:
+    if X.ndim != 2:
+        raise DataError(f"Expected a 2D sparse matrix, got {X.ndim}D. Reshape your data with X.reshape(1, -1).")
+    if X.shape[1] > MAX_FEATURES:
+        raise LimitError(f"X has {X.shape[1]:,} columns, and the limit is {MAX_FEATURES:,}. Hash them into fewer.")
+    if X.dtype.kind == "c":
+        return as_instances(X.toarray())
+    X = X.tocsr()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    slots = np.ascontiguousarray(X.indices, np.int32).view(np.uint32)
+    if len(slots) and slots.max() >= X.shape[1]:
+        raise DataError("The sparse matrix is damaged: it has an index outside its shape.")
+    return Rows(np.ascontiguousarray(X.data, np.float64), slots, X.indptr.astype(np.int64), X.shape[1])

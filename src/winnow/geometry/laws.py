@@ -1,0 +1,45 @@
+"""The laws of a Bregman divergence, as checks for anyone who writes a geometry."""
+
+import numpy as np
+
+from winnow._jit import Array
+from winnow.geometry.base import Geometry
+
+
+def random_dual(geometry: Geometry, n: int, rng: np.random.Generator) -> Array:
+    """Dual weights in the interior of the geometry's domain."""
+    theta = rng.normal(size=n)
+    return theta if np.isinf(geometry.ceiling) else geometry.ceiling - np.exp(theta)
+
+
+def check_laws(geometry: Geometry, n: int = 5, trials: int = 20, seed: int = 0) -> None:
+    """Raise an `AssertionError` naming the first law that the geometry breaks at random points."""
+    rng = np.random.default_rng(seed)
+    F, link, delta = geometry.potential, geometry.link, geometry.divergence
+    for _ in range(trials):
+        theta = random_dual(geometry, n, rng)
+        w = geometry.inverse_link(theta)
+        u, v = (geometry.inverse_link(random_dual(geometry, n, rng)) for _ in range(2))
+        d = 1e-6 * (v - u)  # A direction that stays inside the domain.
+        equalities = {
+            "the inverse link undoes the link": (geometry.inverse_link(link(w)), w),
+            "the link is the gradient of the potential": ((F(u + d) - F(u - d)) / 2e-6, (v - u) @ link(u)),
+            "the divergence is the gap above the tangent": (delta(u, w), F(u) - F(w) - (u - w) @ link(w)),
+            "the divergence of a point from itself is 0": (delta(w, w), 0.0),
+            "the gradient of the divergence is a difference of links": (
+                (delta(u + d, w) - delta(u - d, w)) / 2e-6,
+                (v - u) @ (link(u) - link(w)),
+            ),
+            "the three-point identity": (delta(u, v) + delta(v, w) - delta(u, w), (u - v) @ (link(w) - link(v))),
+            "the conjugate gives the divergence": (delta(u, w), F(u) + geometry.conjugate(theta) - u @ theta),
+        }
+        laws = {law: np.allclose(*sides, rtol=1e-5, atol=1e-6) for law, sides in equalities.items()}
+        laws["the divergence is positive"] = delta(u, w) > 0
+        laws["the divergence is convex"] = delta((u + v) / 2, w) <= (delta(u, w) + delta(v, w)) / 2 + 1e-12
+        if geometry.smooth:
+            x = rng.normal(size=n)
+            moved = delta(w, geometry.inverse_link(theta - x))
+            laws["the curvature bounds a step"] = moved <= geometry.curvature(x, theta) / 2 + 1e-9
+        for law, holds in laws.items():
+            if not holds:
+                raise AssertionError(f"{geometry!r} breaks a law: {law}.")

@@ -1,0 +1,1 @@
+"""Learners with one weight for each feature."""

@@ -1,0 +1,61 @@
+"""The rates and thresholds that the mistake bounds call for. Vector and matrix learners share them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from winnow.errors import SettingError
+from winnow.learners.base import positive
+from winnow.roots import find_root
+
+
+class Tuning(NamedTuple):
+    rate: float
+    threshold: float
+
+    def overridden(self, learning_rate: float | None, threshold: float | None = None) -> "Tuning":
+        """The same, but for what the user has set."""
+        if threshold is not None and not (isinstance(threshold, int | float) and math.isfinite(threshold)):
+            raise SettingError(f"threshold must be a number, not {threshold!r}.")
+        rate = self.rate if learning_rate is None else positive("learning_rate", learning_rate)
+        return Tuning(rate, self.threshold if threshold is None else threshold)
+
+
+def checked_levels(levels: Sequence[float]) -> tuple[float, float]:
+    """(a, b): a good comparator scores at least a on positives and at most b on negatives."""
+    try:
+        a, b = map(float, levels)
+    except (TypeError, ValueError):
+        a = b = math.nan
+    if not 0 <= b < a < math.inf:
+        raise SettingError(f"levels must be a pair (a, b) with a > b ≥ 0, not {levels!r}.")
+    return a, b
+
+
+def winnow_tuning(levels: Sequence[float], learning_rate: float | None = None) -> Tuning:
+    """The rate that is best without noise, unless one is given, and the best threshold for that rate."""
+    a, b = checked_levels(levels)
+    gap = (a - b) / (a + b)
+    best = find_root(lambda r, _: math.tanh(r / 2) + r / 2 / math.cosh(r / 2) ** 2 - gap, None, 0.0, -gap, 1.28)
+    rate = best if learning_rate is None else positive("learning_rate", learning_rate)
+    return Tuning(rate, rate * (a + b) / (2 * math.sinh(min(rate, 700))))
+
+
+def winnow_progress(tuning: Tuning, levels: Sequence[float]) -> float:
+    """g, the least that a mistake lowers the divergence to a comparator with these levels: M ≤ (D + ηH)/g."""
+    (rate, threshold), (a, b) = tuning, checked_levels(levels)
+    return min(rate * a - math.expm1(rate) * threshold, -math.expm1(-rate) * threshold - rate * b)
+
+
+def normalized_tuning(levels: Sequence[float]) -> Tuning:
+    """For normalised weights and instances between 0 and 1. It makes g at least (a − b)²/2."""
+    a, b = checked_levels(levels)
+    return Tuning(2 * (a - b), (a + b) / 2)
+
+
+def margin_tuning(margin: float, scale: float) -> Tuning:
+    """For normalised weights, threshold 0, and instances of size `scale` that a comparator separates by `margin`."""
+    ratio = positive("margin", margin) / positive("scale", scale)
+    if ratio >= 1:
+        raise SettingError(f"margin must be below scale, the size of the instances, but {margin} ≥ {scale}.")
+    return Tuning(math.atanh(ratio) / scale, 0.0)

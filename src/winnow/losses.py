@@ -1,0 +1,184 @@
+"""Losses of an activation a = w·x.
+
+A matching loss is the area under its transfer function h, so that its gradient is simply h(a) − y.
+"""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from winnow._jit import Array, Part, exp, log
+from winnow.errors import SettingError, choose
+from winnow.geometry.separable import sigmoid, x_log_y
+
+
+class Loss(Part):
+    """A convex loss. A new matching loss needs `transfer`, which the loop compiles, and `value`."""
+
+    #: The tasks that it suits.
+    tasks: ClassVar[tuple[str, ...]] = ("regress",)
+    #: The range of its targets. A classifier's targets are the two ends.
+    lowest: ClassVar[float] = -math.inf
+    highest: ClassVar[float] = math.inf
+    #: Z, the steepest slope of the transfer function.
+    steepness: ClassVar[float] = math.inf
+    #: Whether a classifier's activations are log-odds.
+    probabilistic: ClassVar[bool] = False
+    #: Whether the outputs share an `offset`.
+    coupled: ClassVar[bool] = False
+    #: Whether what its learners are judged by is the number of mistakes.
+    counts_mistakes: ClassVar[bool] = False
+
+    def transfer(self, a: Any) -> Any:
+        """The prediction h(a)."""
+        return a
+
+    def value(self, a: Any, y: Any) -> Any:
+        """The loss, elementwise."""
+        raise NotImplementedError
+
+    def gradient(self, a: Any, y: Any) -> Any:
+        """The derivative of the loss in a."""
+        return self.transfer(a) - y
+
+    def offset(self, activations: Array) -> float:
+        """What to subtract from each of a row's activations before `gradient`."""
+        return 0.0
+
+    def residual(self, s: float, a: float, y: float, rate: float) -> float:
+        """Increasing in s, and 0 when s is the implicit step, given the activation a that it leads to."""
+        return s - rate * self.gradient(a, y)
+
+
+class Square(Loss):
+    """½(a − y)². A classifier's targets are ±1."""
+
+    tasks: ClassVar[tuple[str, ...]] = ("regress", "classify")
+    steepness: ClassVar[float] = 1.0
+
+    def value(self, a: Any, y: Any) -> Any:
+        return np.square(np.subtract(a, y)) / 2
+
+
+class Logistic(Loss):
+    """The relative entropy from y in [0, 1] to σ(a)."""
+
+    tasks: ClassVar[tuple[str, ...]] = ("regress", "classify")
+    lowest: ClassVar[float] = 0.0
+    highest: ClassVar[float] = 1.0
+    steepness: ClassVar[float] = 0.25
+    probabilistic: ClassVar[bool] = True
+
+    def transfer(self, a: Any) -> Any:
+        return sigmoid(a)
+
+    def value(self, a: Any, y: Any) -> Any:
+        return y * np.logaddexp(0, -a) + (1 - y) * np.logaddexp(0, a) + x_log_y(y, y) + x_log_y(1 - y, 1 - y)
+
+
+class Poisson(Loss):
+    """The relative entropy from a count y to the rate e^a."""
+
+    lowest: ClassVar[float] = 0.0
+
+    def transfer(self, a: Any) -> Any:
+        return exp(a)
+
+    def value(self, a: Any, y: Any) -> Any:
+        return np.exp(a) - y * a + x_log_y(y, y) - y
+
+
+class Softmax(Loss):
+    """The relative entropy from a distribution y to softmax(a), over the last axis."""
+
+    tasks: ClassVar[tuple[str, ...]] = ("classify",)
+    lowest: ClassVar[float] = 0.0
+    highest: ClassVar[float] = 1.0
+    steepness: ClassVar[float] = 0.5
+    probabilistic: ClassVar[bool] = True
+    coupled: ClassVar[bool] = True
+
+    def transfer(self, a: Any) -> Any:
+        return np.exp(log_softmax(a))
+
+    def value(self, a: Any, y: Any) -> Any:
+        return np.sum(x_log_y(y, y) - y * log_softmax(a), axis=-1)
+
+    def offset(self, activations: Array) -> float:
+        peak, total = -np.inf, 0.0
+        for a in activations:
+            peak = max(peak, a)
+        for a in activations:
+            total += exp(a - peak)
+        return peak + log(total) if peak < np.inf else peak
+
+    def gradient(self, a: Any, y: Any) -> Any:
+        return exp(a) - y
+
+
+class Hinge(Loss):
+    """(margin − y·a)₊ for y = ±1."""
+
+    margin: float = 1.0
+
+    tasks: ClassVar[tuple[str, ...]] = ("classify",)
+    lowest: ClassVar[float] = -1.0
+    highest: ClassVar[float] = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.margin < math.inf:
+            raise SettingError(f"The hinge's margin must be 0 or more, not {self.margin}.")
+
+    def value(self, a: Any, y: Any) -> Any:
+        return np.maximum(self.margin - y * a, 0.0)
+
+    def gradient(self, a: Any, y: Any) -> Any:
+        return -y * (y * a <= self.margin)
+
+    def residual(self, s: float, a: float, y: float, rate: float) -> float:
+        return y * self.margin - a  # The step ends at the kink, or short of it if the rate is too small.
+
+
+class Mistake(Hinge):
+    """The hinge at margin 0, with a tie read as +1: it learns from mistakes and from nothing else."""
+
+    margin: float = 0.0
+
+    counts_mistakes: ClassVar[bool] = True
+
+    def gradient(self, a: Any, y: Any) -> Any:
+        return -y * ((a >= 0) != (y > 0))
+
+
+class LogLikelihood(Loss):
+    """−y·ln a, for y counts of an outcome that has probability a. It is convex but not a matching loss."""
+
+    lowest: ClassVar[float] = 0.0
+
+    def value(self, a: Any, y: Any) -> Any:
+        return -x_log_y(y, a)
+
+    def gradient(self, a: Any, y: Any) -> Any:
+        return -y / np.maximum(a, 1e-300)
+
+
+def log_softmax(a: Any) -> Array:
+    """a − ln Σe^a, over the last axis."""
+    shifted = a - np.max(a, axis=-1, keepdims=True)
+    return shifted - np.log(np.sum(np.exp(shifted), axis=-1, keepdims=True))
+
+
+LOSSES: dict[str, type[Loss]] = {
+    "square": Square,
+    "logistic": Logistic,
+    "hinge": Hinge,
+    "poisson": Poisson,
+    "softmax": Softmax,
+    "log_likelihood": LogLikelihood,
+}
+
+
+def as_loss(loss: str | Loss) -> Loss:
+    """The loss itself, or the one of that name with its default settings."""
+    return loss if isinstance(loss, Loss) else LOSSES[choose("loss", loss, LOSSES)]()

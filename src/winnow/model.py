@@ -1,0 +1,148 @@
+"""A learner together with what its features and classes are called. Every interface goes through it."""
+
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from winnow._jit import Array
+from winnow.errors import DataError, RowError
+from winnow.features.encoder import Encoding, Features
+from winnow.features.examples import Examples
+from winnow.features.labels import Classes, as_targets
+from winnow.features.screening import screen, screen_weights
+from winnow.learners.base import Learner, Recipe
+from winnow.learners.batch import Batch, Rows, Space
+from winnow.trace import Trace, class_trace, plain_trace
+
+# A call into a learner covers about this many products at most, so that an interrupt is never kept waiting.
+_BATCH_WORK = 2**22
+
+
+class Model:
+    """Encode input with `features`, then hand the examples to `run`."""
+
+    def __init__(self, recipe: Recipe, encoding: Encoding | None = None) -> None:
+        self.recipe = recipe
+        self.features = Features(encoding)
+        self.classes = Classes()
+        #: Started by the first rows that are learned from.
+        self.learner: Learner | None = None
+        #: The features that the learner has room for.
+        self.width = 0
+        #: The rows that have gone by while learning, and the missing values in them.
+        self.rows = 0
+        self.missing = 0
+        #: How many calls to learn have passed their checks. Until one does, the learner is untouched.
+        self.accepted = 0
+        #: What an interface keeps with the model, as plain data.
+        self.notes: dict[str, Any] = {}
+
+    def start(self) -> Learner:
+        """A new learner for the model's features."""
+        space = self.features.space or Space()
+        kinds = ["matrices" if len(space.shape) == 2 else "rows", *["complex"] * space.complex]
+        if refused := [kind for kind in kinds if kind not in self.recipe.accepts]:
+            what = "Complex data not supported" if refused[-1] == "complex" else f"The input is {refused[0]}"
+            raise DataError(f"{what}: {type(self.recipe).__name__} takes {' or '.join(self.recipe.accepts)}.")
+        return self.recipe.start(space)
+
+    def grow(self, learner: Learner, width: int) -> None:
+        learner.grow(width, max(len(self.classes), 2) if self.recipe.task == "classify" else 0)
+
+    def run(self, examples: Examples, learn: bool) -> Iterator[Trace]:
+        """Predict each row, then learn it if asked to. Yields the trace of one short stretch of rows after another.
+
+        All the rows are checked before the first is learned. The model is whole at each yield.
+        """
+        return (trace for trace in self._run(examples, learn, True) if trace is not None)
+
+    def learn(self, examples: Examples) -> Iterator[None]:
+        """As `run`, without the cost of traces."""
+        return (None for _ in self._run(examples, True, False))
+
+    def _run(self, examples: Examples, learn: bool, traced: bool) -> Iterator[Trace | None]:
+        learner = self.learner or self.start()
+        width = max(self.width, examples.X.width if isinstance(examples.X, Rows) else examples.X.shape[-1])
+        if learn and not self.recipe.online and self.recipe.task == "classify" and examples.labels is not None:
+            self.classes.declare(examples.labels.tolist())
+        with _located(examples, 0):
+            whole, new_classes, missing = self._prepare(examples)
+            learner.check(whole.X, whole.y)
+        self.grow(learner, width)
+        if learn:
+            self.learner, self.width, self.missing = learner, width, self.missing + missing + examples.missing
+            self.accepted += 1
+        for start, end in self._stretches(learner, whole, new_classes if learn else ()):
+            batch, trace = whole if end - start == len(whole) else whole[start:end], None
+            if learn and start in new_classes:
+                # The row is predicted among the classes before it, and only then learned with its own.
+                trace = self._step(learner, batch, False, traced, examples, start)
+                self.classes.add(new_classes[start])
+                self.grow(learner, width)
+            yield self._step(learner, batch, learn, traced and trace is None, examples, start) or trace
+
+    def _prepare(self, examples: Examples) -> tuple[Batch, dict[int, Any], int]:
+        count, new_classes = len(examples), dict[int, Any]()
+        X, missing = screen(examples.X, self.recipe.keeps_missing)
+        if self.recipe.task == "unsupervised":
+            y = np.zeros(count)
+        elif examples.labels is None:
+            y = np.full(count, np.nan)
+        elif self.recipe.task == "classify":
+            y, new_classes = self.classes.encode(examples.labels)
+        else:
+            y = as_targets(examples.labels)
+        weights = np.ones(count) if examples.weights is None else screen_weights(examples.weights)
+        base = np.zeros(count) if examples.base is None else examples.base
+        return Batch(X, y, weights, base, np.empty((0, 1))), new_classes, missing
+
+    def _stretches(self, learner: Learner, batch: Batch, alone: Iterable[int]) -> Iterator[tuple[int, int]]:
+        count = step = max(len(batch), 1)
+        if self.recipe.online:
+            values = len(batch.X.stored()) if isinstance(batch.X, Rows) else batch.X.size
+            step = min(learner.batch_rows, max(_BATCH_WORK * count // max(values * learner.outputs, 1), 1))
+        cuts = {*range(0, count, step), len(batch), *alone, *(row + 1 for row in alone)}
+        return itertools.pairwise(sorted(cuts)) if len(batch) else iter([(0, 0)])
+
+    def _step(
+        self, learner: Learner, batch: Batch, learn: bool, traced: bool, examples: Examples, start: int
+    ) -> Trace | None:
+        batch.scores = np.empty((len(batch), learner.outputs))
+        with _located(examples, start, learn):
+            try:
+                learner.run(batch, learn)
+            except RowError as error:
+                self.rows += learn * error.row
+                raise
+        self.rows += learn * len(batch)
+        if not traced:
+            return None
+        if self.recipe.task == "classify":
+            return class_trace(learner, batch, self.classes)
+        return plain_trace(learner, batch)
+
+    def coefficients(self) -> tuple[Array, Array] | None:
+        """Weights and intercepts in the order of the classes. With two classes there is one row, for the later."""
+        found = self.learner.coefficients() if self.learner else None
+        if not found or self.recipe.task != "classify":
+            return found
+        numbers = self.classes.ordered()[1]
+        if len(numbers) > 2:
+            return found[0][numbers], found[1][numbers]
+        sign = -1 if list(numbers) == [1, 0] else 1
+        weights, intercepts = (sign * (a if len(a) == 1 else a[1:] - a[:1]) for a in found)
+        return weights, intercepts
+
+
+@contextlib.contextmanager
+def _located(examples: Examples, start: int, learning: bool = False) -> Iterator[None]:
+    """Say where a bad row is in the user's terms."""
+    try:
+        yield
+    except RowError as error:
+        row = start + error.row
+        taken = f" The {row:,} rows before it were learned." if learning and examples.source is None else ""
+        raise DataError(f"{examples.locate(row)}: {error.cause}.{taken}") from None

@@ -1,0 +1,96 @@
+"""What a model predicted for each row, and what that cost."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from winnow._jit import Array
+from winnow.features.labels import Classes
+from winnow.learners.base import Learner
+from winnow.learners.batch import Batch
+from winnow.losses import log_softmax
+
+
+@dataclasses.dataclass
+class Trace:
+    """One entry for each row, made before the row was learned. Losses are unweighted, and NaN without a label."""
+
+    predictions: Array
+    losses: Array
+    #: The targets, or for a classifier the model's own numbers for the labels.
+    targets: Array
+    weights: Array
+    #: For classifiers: which rows were mistakes, and a score for each of `classes`.
+    wrong: Array | None = None
+    classes: Array | None = None
+    scores: Array | None = None
+    probabilities: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.losses)
+
+    @property
+    def mistakes(self) -> int | None:
+        return None if self.wrong is None else int(self.wrong.sum())
+
+    @staticmethod
+    def join(traces: Sequence["Trace"]) -> "Trace":
+        """Consecutive traces as one. Before a class appears it has probability 0."""
+        if len(traces) == 1:
+            return traces[0]
+        last = traces[-1]
+        fields: dict[str, Array] = {}
+        for name, absent in {"scores": -np.inf, "probabilities": 0.0}.items():
+            if getattr(last, name) is not None:
+                fields[name] = np.concatenate([trace.by_class(name, last.classes, absent) for trace in traces])
+        for name in ("predictions", "losses", "targets", "weights", "wrong"):
+            if getattr(last, name) is not None:
+                fields[name] = np.concatenate([getattr(trace, name) for trace in traces])
+        return dataclasses.replace(last, **fields)
+
+    def by_class(self, name: str, classes: Array | None, absent: float) -> Array:
+        """`scores` or `probabilities` with one column for each of `classes`, which include the trace's own."""
+        assert classes is not None and self.classes is not None
+        if len(classes) == len(self.classes):
+            return getattr(self, name)
+        columns = np.full((len(self), len(classes)), absent)
+        columns[:, list(map(classes.tolist().index, self.classes.tolist()))] = getattr(self, name)
+        return columns
+
+
+def plain_trace(learner: Learner, batch: Batch) -> Trace:
+    """The trace of a learner that does not classify."""
+    predictions, losses = learner.predictions(batch.scores), learner.losses(batch.scores, batch.y)
+    if losses is None:
+        losses = np.square(predictions - batch.y) / 2
+    return Trace(predictions, losses, batch.y, batch.weight)
+
+
+def class_trace(learner: Learner, batch: Batch, classes: Classes) -> Trace:
+    """The trace of a classifier. A row of a class that it does not know is a mistake, and costs a uniform guess."""
+    labels, numbers = classes.ordered()
+    y, labelled, count = batch.y, ~np.isnan(batch.y), len(batch)
+    if batch.scores.shape[1] <= 2:
+        margin = batch.scores[:, -1] - (batch.scores[:, 0] if batch.scores.shape[1] == 2 else 0.0)
+        scores, best = np.stack([np.zeros(count), margin], axis=1), (margin >= 0).astype(int)
+    else:
+        scores, best = batch.scores, batch.scores.argmax(axis=1)
+    if len(labels) < 2:  # There is no choice yet.
+        best = np.full(count, numbers[0] if len(labels) else -1)
+    column = np.full(max(len(labels), 2) + 1, -1)  # From the number of a class to its place in `labels`.
+    column[numbers] = np.arange(len(labels))
+    truth = column[np.where(labelled, np.minimum(y, len(column) - 1), -1).astype(int)]
+    scores, wrong = scores[:, numbers], labelled & (best != y)
+    losses, probabilities = learner.losses(batch.scores, y), None
+    if learner.probabilistic:
+        logs = log_softmax(scores) if len(labels) else scores
+        probabilities = np.exp(logs)
+        if losses is None:
+            losses = np.full(count, math.log(len(labels) + 1))
+            known = np.flatnonzero(truth >= 0)
+            losses[known] = -logs[known, truth[known]]
+    predictions = labels[column[best]] if len(labels) else np.full(count, None)
+    losses = np.where(labelled, wrong if losses is None else losses, np.nan)
+    return Trace(predictions, losses, y, batch.weight, wrong, labels, scores, probabilities)
