@@ -132,14 +132,15 @@ def project_intersection(
     lam = np.zeros(len(b)) if multipliers is None else np.where(signed, multipliers, np.maximum(multipliers, 0)) * sizes
     theta, scale, previous = theta - lam @ A, np.abs(b).max(initial=0) + np.abs(w).sum(), math.inf
     with np.errstate(all="ignore"):
-        for _ in range(200 + 4 * len(b)):
+        for iteration in range(200 + 4 * len(b)):
             point = geometry.inverse_link(theta)
             excess = A @ point - b
             if not np.isfinite(excess).all():
                 break
             free = np.flatnonzero(signed | (lam > 0) | (excess > 0))
             error = np.abs(excess[free]).max(initial=0)
-            if error <= 1e-15 * scale or previous / 2 < error <= 1e-11 * scale:  # Rounding allows no better.
+            # Go on while the error halves. Near the domain's edge it may stall early, and then we ask for less.
+            if error <= 1e-15 * scale or previous / 2 < error <= (1e-11 if iteration < 100 else 1e-8) * scale:
                 return Projection(point, lam / sizes)
             rows, bounded, previous = A[free], ~signed[free], error
             direction = _newton_direction(_hessian(geometry, theta, rows), excess[free], bounded & (lam[free] == 0))
@@ -208,7 +209,7 @@ def _newton_direction(hessian: Array, excess: Array, at_zero: Array) -> Array:
     moving = np.ones(len(excess), bool)
     while True:
         values, vectors = np.linalg.eigh(hessian[np.ix_(moving, moving)])
-        floor = 1e-9 * values.max(initial=0)  # Dependent constraints make the Hessian singular.
+        floor = 1e-11 * values.max(initial=0)  # Dependent constraints make the Hessian singular.
         direction = np.zeros(len(excess))
         direction[moving] = vectors @ (excess[moving] @ vectors / np.maximum(values, floor if floor > 1e-100 else 1.0))
         if not (blocked := at_zero & (direction < 0)).any():
