@@ -1,12 +1,38 @@
 """Numeric arrays and sparse matrices as instances."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from winnow._jit import Array
 from winnow.errors import DataError, LimitError
 from winnow.learners.batch import Instances, Rows
 from winnow.limits import MAX_FEATURES
+
+
+def as_table(X: Any, has_words: bool) -> Array | None:
+    """X as rows of objects, if it holds words or the model has columns that may. None if it is for `as_instances`."""
+    if hasattr(X, "tocsr") or (isinstance(X, np.ndarray) and X.dtype.kind in "biufc"):
+        return None
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        raise DataError(
+            "The rows of X have different lengths. Use dicts for rows with features of their own."
+        ) from None
+    if array.ndim != 2 or array.dtype.kind not in "OUSM" or not array.size:
+        return None
+    array = np.array(X, object)  # A list's numbers stay numbers beside its words.
+    try:
+        array.astype(np.float64)
+    except ValueError:
+        return array
+    except TypeError:
+        if not any(isinstance(cell, Mapping | list | set | complex) for cell in array.flat):
+            return array
+        raise
+    return array if has_words else None
 
 
 def as_instances(X: Any) -> Instances:

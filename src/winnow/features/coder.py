@@ -1,0 +1,95 @@
+"""From named cells to rows of slots."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from winnow._jit import Array
+from winnow.features import dates
+from winnow.features.columns import NUMBER, TEXT
+from winnow.features.entries import NAME, VALUE, WORD_PAIRS, WORDS, Cells, code, fill, lowered
+from winnow.features.interactions import Interactions
+from winnow.features.schema import Encoding, Placed, listed
+from winnow.features.sums import summed
+from winnow.features.vocabulary import CATEGORY, NAMESPACE, PLAIN, Vocabulary
+from winnow.learners.batch import Rows
+
+
+class Coder:
+    """Each method gives sparse rows with their interactions, and the count of missing values left out of them."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        self.vocabulary = Vocabulary(encoding.bits)
+        self.interactions = Interactions(listed(encoding.interactions))
+        self.word_mode = WORD_PAIRS if encoding.word_pairs else WORDS
+
+    def is_plain(self) -> bool:
+        """Whether a number is one feature with a slot of its own."""
+        return not self.interactions and not self.vocabulary.bits
+
+    def number_code(self, name: str) -> int:
+        return code(PLAIN, self.interactions.field(name), NAME)
+
+    def codes(self, name: str) -> tuple[int, int, int]:
+        """The codes of a column's category, of its words and of its linear time."""
+        field, namespace = self.interactions.field(name), self.vocabulary.group(name, NAMESPACE)
+        category = self.vocabulary.group(name, CATEGORY)
+        return code(category, field, VALUE), code(namespace, field, self.word_mode), code(namespace, field, NAME)
+
+    def from_cells(self, cells: Cells, grow: bool, *numbers: Array) -> tuple[Rows, int]:
+        since = len(self.vocabulary)
+        rows, fields, missing = fill(self.vocabulary, cells, grow, *numbers)
+        if self.interactions:
+            rows = self.interactions.expand(rows, fields, self.vocabulary, since, grow)
+        return rows, missing
+
+    def from_columns(self, plan: Sequence[Placed], columns: Sequence[Any], count: int, grow: bool) -> tuple[Rows, int]:
+        """`columns` are converted as their kinds in the plan say."""
+        numeric: list[tuple[int, str, str, Array]] = []
+        times: list[tuple[int, str, str, Array]] = []
+        texts: list[tuple[int, list[str]]] = []
+        missing = 0
+        for (_, name, column), values in zip(plan, columns, strict=True):
+            if column == NUMBER:
+                numeric.append((PLAIN, name, name, values))
+                continue
+            category, words, time = self.codes(name)
+            if column.kind == "date":
+                years, parts = dates.features_of_many(values)
+                times.append((time >> 32, "years", name, years))
+                texts += [(category, part) for part in parts]
+            else:
+                texts.append((words, list(map(lowered, values))) if column == TEXT else (category, values))
+                missing += values.count("")
+        numeric += times
+        groups, names, owners, arrays = zip(*numeric, strict=True) if numeric else ((), (), (), ())
+        slots = self.vocabulary.slots(np.array(groups, np.int64), names, grow)
+        number_codes = slots << 32 | np.array(list(map(self.number_code, owners)), np.int64)
+        codes = np.tile(np.array([each for each, _ in texts], np.int64), count)
+        by_row = list(itertools.chain.from_iterable(zip(*(cells for _, cells in texts), strict=True)))
+        cells = Cells(by_row, codes, np.ones(len(codes)), np.arange(count + 1) * len(texts), missing)
+        return self.from_cells(cells, grow, side_by_side(arrays, count), number_codes)
+
+    def from_sparse(self, rows: Rows, names: Sequence[str] | None, grow: bool) -> tuple[Rows, int]:
+        """The rows of a sparse matrix, whose column j is called `names[j]`, or else "j"."""
+        since, starts = len(self.vocabulary), rows.starts - rows.starts[0]
+        used, firsts, which = np.unique(rows.slots[rows.starts[0] : rows.starts[-1]], True, True)
+        order = np.argsort(firsts)
+        called = [str(j) if names is None else names[j] for j in used[order].tolist()]
+        rank = np.argsort(order)[which]
+        slots, values = self.vocabulary.slots(PLAIN, called, grow)[rank], rows.stored()
+        left_out = np.isnan(values) & bool(self.vocabulary.bits)
+        kept = (slots >= 0) & ~left_out
+        starts = np.concatenate([[0], np.cumsum(kept)])[starts]
+        rows = Rows(values[kept], slots[kept].astype(np.uint32), starts, len(self.vocabulary))
+        if self.interactions:
+            fields = np.array(list(map(self.interactions.field, called)), np.int32)[rank][kept]
+            rows = self.interactions.expand(rows, fields, self.vocabulary, since, grow)
+        return summed(rows) if self.vocabulary.bits else rows, int(left_out.sum())
+
+
+def side_by_side(columns: Sequence[Array], count: int) -> Array:
+    """The columns as one C-ordered matrix."""
+    return np.ascontiguousarray(np.array(columns, np.float64).reshape(len(columns), count).T)

@@ -1,0 +1,113 @@
+"""JSON Lines. Each line is a dict, so keys may appear at any row. Those of the first rows get a kind, as columns do."""
+
+import contextlib
+import difflib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from winnow.errors import DataError, RowError
+from winnow.features.columns import Column, folded, judge_text, judged_rows, present
+from winnow.features.entries import Cells
+from winnow.features.examples import Examples
+from winnow.readers.tables.lines import Block, open_lines
+from winnow.readers.tables.sheet import Reading, taken
+
+BLOCK_BYTES = 2**20
+_JUDGED_ROWS = judged_rows(1)
+
+Row = dict[str, Any]
+
+
+def read_json_lines(reading: Reading) -> Iterator[Examples]:
+    with open_lines(reading.path, reading.source, reading.options.encoding) as lines:
+        head = lines.peek(_JUDGED_ROWS)
+        if head.lstrip().startswith(b"["):
+            raise DataError(f"{reading.source} is a JSON array. JSON Lines has one object on each line, and no list.")
+        label, weight = _judge(reading, _parse(Block(head, 1, 0), {})[0][:_JUDGED_ROWS])
+        while (block := lines.take(BLOCK_BYTES)).text:
+            faults: dict[int, str] = {}
+            rows, starts = _parse(block, faults)
+            numbers = np.array(starts, np.int64)
+            labels = None if label is None else reading.labels(_popped(rows, label), numbers, faults)
+            weights = None if weight is None else reading.weights(_popped(rows, weight), numbers, faults)
+            cells = _cells(reading, rows, starts, faults)
+            if faults or cells is None:
+                good = reading.good_rows(numbers, faults)
+                rows, numbers, labels, weights = (taken(each, good) for each in (rows, numbers, labels, weights))
+                cells = reading.features.dicts.read(rows)
+            X, missing = reading.features.from_cells(cells, reading.grow)
+            examples = Examples(X, labels, weights, lines=numbers, missing=missing, size=lines.progress())
+            yield from reading.deliver(examples, faults)
+
+
+def _parse(block: Block, faults: dict[int, str]) -> tuple[list[Row], list[int]]:
+    rows, numbers, decode = [], [], json.JSONDecoder(strict=False).decode
+    for number, line in enumerate(block.text.decode().split("\n"), block.first_line):
+        try:
+            row = decode(line)
+        except (ValueError, RecursionError) as error:
+            if line.strip():
+                faults[number] = f"it is not one whole JSON object ({getattr(error, 'msg', 'it is too large')})"
+            continue
+        if isinstance(row, dict):
+            rows.append(row)
+            numbers.append(number)
+        else:
+            faults[number] = "it is not a JSON object"
+    return rows, numbers
+
+
+def _judge(reading: Reading, rows: list[Row]) -> tuple[str | None, str | None]:
+    """Fix the kinds of the keys in the first rows, and find those of the label and the weight."""
+    if not rows:
+        return reading.label, reading.weight
+    features, sample = reading.features, dict[str, list[Any]]()
+    for row in rows:
+        for key, value in row.items():
+            sample.setdefault(key, []).append(value)
+    keys = list(sample)
+    label, weight = (None if position is None else keys[position] for position in reading.find_roles(keys))
+    if label is not None:
+        reading.judge_labels(list(map(_spelt, sample[label])))
+    for name in features.schema.told:  # Its key may come later, so only a near miss is refused.
+        if folded(name) not in map(folded, keys) and (near := difflib.get_close_matches(name, keys, 1, 0.75)):
+            raise DataError(f"{reading.source} has no key {name!r}. Did you mean {near[0]!r}?")
+    if reading.grow and features.space is None:
+        kinds = {key: _kind(reading, key, values) for key, values in sample.items() if key not in (label, weight)}
+        features.declare({key: column for key, column in kinds.items() if column})
+    return label, weight
+
+
+def _kind(reading: Reading, key: str, values: list[Any]) -> Column | None:
+    if told := reading.features.schema.told_kind(key):
+        return told
+    cells = present([str(value) for value in values])
+    if not cells or any(isinstance(value, dict | list) for value in values):
+        return None
+    column = judge_text(key, cells, ".", reading.options.date_format)
+    return reading.features.usable(key, column, reading.source)
+
+
+def _spelt(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+
+def _popped(rows: list[Row], key: str) -> list[str]:
+    return [_spelt(row.pop(key, None)) for row in rows]
+
+
+def _cells(reading: Reading, rows: list[Row], lines: list[int], faults: dict[int, str]) -> Cells | None:
+    """The cells of the rows, if all are good. Otherwise the bad ones are added to `faults`."""
+    with contextlib.suppress(RowError):
+        if np.isfinite((cells := reading.features.dicts.read(rows)).values).all():
+            return cells
+    for row, line in zip(rows, lines, strict=True):
+        try:
+            if np.isinf(reading.features.dicts.read([row]).values).any():
+                faults.setdefault(line, "a value is infinity")
+        except RowError as error:
+            faults.setdefault(line, error.cause)
+    return None

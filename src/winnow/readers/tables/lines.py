@@ -1,0 +1,107 @@
+"""A text file as blocks of whole lines, in UTF-8 with line feeds, whatever it was saved with."""
+
+import codecs
+import contextlib
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from winnow.errors import DataError, LimitError, SettingError
+from winnow.limits import MAX_LINE_BYTES
+
+
+class Block(NamedTuple):
+    text: bytes
+    first_line: int
+    line_count: int
+
+
+@contextlib.contextmanager
+def open_lines(path: str, source: str, encoding: str) -> Iterator["Lines"]:
+    with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+        lines = Lines(file, source, encoding)
+        try:
+            yield lines
+        finally:
+            if lines.decoder:
+                lines.decoder.detach()
+
+
+class Lines:
+    def __init__(self, raw: Any, source: str, encoding: str) -> None:
+        self.raw, self.source, self.encoding, self.counted = raw, source, encoding, 0
+        self.file = file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+        try:
+            is_utf8 = "".encode(encoding) is not None and codecs.lookup(encoding).name.startswith("utf-8")
+        except LookupError:
+            raise SettingError(f"Unknown encoding {encoding!r}. Try cp1252, latin-1 or utf-16.") from None
+        self.decoder = None if is_utf8 else io.TextIOWrapper(file, encoding, newline="")
+        self.pending, self.line, self.started, self.ended = b"", 1, False, False
+
+    def take(self, size: int) -> Block:
+        """What was put back, and about `size` bytes more. It is empty only at the end."""
+        text, self.pending = self.pending, b""
+        while not self.ended:
+            more = self._read(size)
+            text, self.ended = text + more, not more
+            if cut := more and max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1:
+                text, self.pending = text[:cut], text[cut:]
+                break
+            if len(text) > MAX_LINE_BYTES:
+                raise LimitError(f"{self.source}, line {self.line} is over {MAX_LINE_BYTES:,} bytes. Is it a table?")
+        if not self.started:
+            text, self.started = text.removeprefix(codecs.BOM_UTF8), True
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if text and not text.endswith(b"\n"):
+            text += b"\n"
+        self._check(text)
+        block = Block(text, self.line, int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))))
+        self.line += block.line_count
+        return block
+
+    def peek(self, count: int) -> bytes:
+        """At least the next `count` lines, if there are so many. They are still to be taken."""
+        size = 2**16
+        while True:
+            block = self.take(size)
+            self.put_back(block.text)
+            if block.line_count >= count or self.ended or len(block.text) > MAX_LINE_BYTES:
+                return block.text
+            size *= 2
+
+    def put_back(self, text: bytes) -> None:
+        """Undo the taking of these last lines."""
+        self.pending = text + self.pending
+        self.line -= text.count(b"\n")
+
+    def progress(self) -> int:
+        """The bytes of the file that have been read since the last call, or 0 for a pipe."""
+        before, self.counted = self.counted, self.raw.tell() if self.raw.seekable() else 0
+        return self.counted - before
+
+    def _read(self, size: int) -> bytes:
+        try:
+            return self.decoder.read(size).encode() if self.decoder else self.file.read(size)
+        except UnicodeError as error:
+            raise DataError(f"{self.source} is not {self.encoding} text ({error}). Try another --encoding.") from None
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise DataError(f"{self.source} is a cut or damaged gzip file after line {self.line}: {error}") from None
+
+    def _check(self, text: bytes) -> None:
+        try:
+            if not text.isascii():
+                text.decode()
+        except UnicodeDecodeError as error:
+            line = self.line + text.count(b"\n", 0, error.start)
+            guess = "utf-16" if b"\0" in text[:100] else "cp1252"
+            raise DataError(
+                f"{self.source}, line {line}: this is not UTF-8 text. Name its encoding, as in --encoding {guess}."
+            ) from None
+        if self.line == 1 and text[:8].count(0) > 2:
+            raise DataError(f"{self.source} is not UTF-8 text. Name its encoding, as in --encoding utf-16-le.")
