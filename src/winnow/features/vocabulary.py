@@ -9,7 +9,7 @@ import numpy as np
 
 from winnow._jit import Array, Struct, compiled, inlined
 from winnow._jit.words import at
-from winnow.errors import ModelFileError, SettingError
+from winnow.errors import LimitError, ModelFileError, SettingError
 from winnow.features.names import (
     ABSENT,
     FULL,
@@ -105,6 +105,8 @@ class Vocabulary(Struct):
 
     def reserve(self, features: int, size: int = 0, groups: int = 0) -> None:
         """Make room for so many new features and groups, whose names have `size` bytes in all."""
+        if self.groups.count + groups > _MAX_GROUP // 2:  # A table may take twice what is asked for.
+            raise LimitError("There are too many namespaces and keys of categories. Hash the features with `bits`.")
         if not self.bits:
             self.features.reserve(features, size)
             self.groups.reserve(groups, size if groups else 0)
@@ -114,6 +116,10 @@ class Vocabulary(Struct):
         text, (_, size) = packed([name])
         self.reserve(0, int(size), groups=1)
         return int(self.group_at(parent, role, text, 0, int(size), True))
+
+    def group_names(self) -> list[str]:
+        """The namespaces and columns that have been met."""
+        return [_text(self.groups.name(number), False) for number in range(self.groups.count)]
 
     def slots(self, groups: int | Array, names: Iterable[str | bytes], grow: bool = True) -> Array:
         """The slot of each name in its group, or ABSENT."""
