@@ -27,6 +27,8 @@ class Model:
     def __init__(self, recipe: Recipe, encoding: Encoding | None = None) -> None:
         self.recipe = recipe
         self.features = Features(encoding)
+        self.features.needs_label = recipe.task != "unsupervised"
+        self.features.numeric_only, self.features.widens = recipe.numeric_only, recipe.widens
         self.classes = Classes()
         #: Started by the first rows that are learned from.
         self.learner: Learner | None = None

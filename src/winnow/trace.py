@@ -27,6 +27,8 @@ class Trace:
     classes: Array | None = None
     scores: Array | None = None
     probabilities: Array | None = None
+    #: What else a learner that does not classify reports for each row, such as the weights of its experts.
+    details: Array | None = None
 
     def __len__(self) -> int:
         return len(self.losses)
@@ -45,7 +47,7 @@ class Trace:
         for name, absent in {"scores": -np.inf, "probabilities": 0.0}.items():
             if getattr(last, name) is not None:
                 fields[name] = np.concatenate([trace.by_class(name, last.classes, absent) for trace in traces])
-        for name in ("predictions", "losses", "targets", "weights", "wrong"):
+        for name in ("predictions", "losses", "targets", "weights", "wrong", "details"):
             if getattr(last, name) is not None:
                 fields[name] = np.concatenate([getattr(trace, name) for trace in traces])
         return dataclasses.replace(last, **fields)
@@ -65,7 +67,7 @@ def plain_trace(learner: Learner, batch: Batch) -> Trace:
     predictions, losses = learner.predictions(batch.scores), learner.losses(batch.scores, batch.y)
     if losses is None:
         losses = np.square(predictions - batch.y) / 2
-    return Trace(predictions, losses, batch.y, batch.weight)
+    return Trace(predictions, losses, batch.y, batch.weight, details=batch.scores[:, 1:])
 
 
 def class_trace(learner: Learner, batch: Batch, classes: Classes) -> Trace:

@@ -199,7 +199,20 @@ class _Attributes(AttributeTemplate):
         member = getattr(cls, name, None)
         if inspect.isfunction(member):
             return _method_type(self.context, kind, member, cls._frozen)
-        return numba.typeof(member) if isinstance(member, int | float) else None
+        return _constant_type(member) if isinstance(member, int | float) else None
+
+
+def _constant_type(constant: float) -> Any:
+    """A whole number is a literal, so that it can be the width of a vector."""
+    return types.literal(constant) if type(constant) is int else numba.typeof(constant)
+
+
+class _Method(types.BoundFunction):
+    def get_impl_key(self, signature: Any) -> Any:
+        return self.template.shared_function.get_impl_key(signature)
+
+
+register_model(_Method)(lambda manager, method: manager[method.this])
 
 
 @functools.cache
@@ -215,16 +228,12 @@ def _method_type(context: Any, kind: StructType, method: Any, inline: bool) -> A
     function = context.resolve_value_type(method)
 
     class Template(AbstractTemplate):
-        key = method
+        key, shared_function = method, function
 
         def generic(self, args: Any, keywords: Any) -> Any:
             return function.get_call_type(context, (kind, *args), keywords).as_method()
 
-    class Method(types.BoundFunction):
-        def get_impl_key(self, signature: Any) -> Any:
-            return function.get_impl_key(signature)
-
-    return Method(Template, kind)
+    return _Method(Template, kind)
 
 
 def _field_pointer(builder: Any, struct: Any, word: int, element: Any) -> Any:
@@ -236,7 +245,7 @@ def _get(context: Any, builder: Any, kind: Any, struct: Any, name: str) -> Any:
     cls: Any = _CLASSES[kind.owner]
     if name not in kind.fields:
         constant = getattr(cls, name)
-        return context.get_constant(numba.typeof(constant), constant)
+        return context.get_constant(types.unliteral(_constant_type(constant)), constant)
     field, offset = kind.fields[name], kind.offsets[name]
 
     def load(word: int, element: Any) -> Any:

@@ -69,9 +69,9 @@ class Estimator(Recipe, BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         features = self._fitted().features
-        if features.columns is None and not (features.space and features.space.shape):
+        if (count := features.positions if features.columns is None else len(features.columns)) is None:
             raise AttributeError("The model was trained on an open-ended stream of features.")
-        return len(features.columns) if features.columns is not None else features.space.shape[-1]  # type: ignore[union-attr]
+        return count
 
     @property
     def feature_names_in_(self) -> Array:
@@ -113,12 +113,14 @@ class Estimator(Recipe, BaseEstimator):
     def _examples(self, model: Model, X: Any, y: Any, sample_weight: Any, learn: bool) -> Examples:
         if learn and y is None and self.task != "unsupervised":
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        instances = model.features.encode(X, grow=learn)
-        labels = None if y is None or self.task == "unsupervised" else _column("y", y, len(instances))
+        examples = model.features.examples(X, grow=learn)
+        if y is not None and self.task != "unsupervised":
+            examples.labels = _column("y", y, len(examples))
         if np.isscalar(sample_weight):
-            sample_weight = np.full(len(instances), sample_weight)
-        weights = None if sample_weight is None else _column("sample_weight", sample_weight, len(instances))
-        return Examples(instances, labels, weights)
+            sample_weight = np.full(len(examples), sample_weight)
+        if sample_weight is not None:
+            examples.weights = _column("sample_weight", sample_weight, len(examples))
+        return examples
 
     def _advance(self, X: Any, y: Any, sample_weight: Any, classes: Any, traced: bool) -> list[Any]:
         """Learn, going on from the model's state. When traced, the classes are taken from `y`."""

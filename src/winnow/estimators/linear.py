@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from winnow.estimators.base import Classifier, Linear
-from winnow.learners.linear import threshold
+from winnow.estimators.base import Classifier, Linear, Regressor
+from winnow.learners.linear import forward, threshold
 
 
 class Perceptron(threshold.Perceptron, Linear, Classifier):
@@ -20,3 +20,7 @@ class NormalizedWinnow(threshold.NormalizedWinnow, Linear, Classifier):
 
 class BalancedWinnow(threshold.BalancedWinnow, Linear, Classifier):
     _poor_score: ClassVar[bool] = True
+
+
+class ForwardRegressor(forward.ForwardRegressor, Linear, Regressor):
+    pass

@@ -46,6 +46,10 @@ class Recipe(Settings):
     accepts: ClassVar[tuple[str, ...]] = ("rows",)
     #: Whether a missing value reaches the learner as NaN. Otherwise it is absent, which is to say zero.
     keeps_missing: ClassVar[bool] = False
+    #: Whether every column of a table must be a number.
+    numeric_only: ClassVar[bool] = False
+    #: Whether new named features may join a stream that began with a fixed width.
+    widens: ClassVar[bool] = False
     #: False for a batch method, which is handed all the rows at once.
     online: ClassVar[bool] = True
 
