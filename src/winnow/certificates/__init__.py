@@ -18,6 +18,13 @@ _THEOREMS = {
     "Winnow": "mistakes:certify_winnow",
     "NormalizedWinnow": "mistakes:certify_normalized",
     "BalancedWinnow": "mistakes:certify_normalized",
+    "ForwardRegressor": "forward:certify_forward",
+    "Aggregator": "experts:certify_aggregator",
+    "Portfolio": "experts:certify_portfolio",
+    "DensityEstimator": "density:certify_density",
+    "OnlinePCA": "pca:certify_pca",
+    "AutoClassifier": "mixture:certify_mixture",
+    "AutoRegressor": "mixture:certify_mixture",
 }
 
 

@@ -13,6 +13,7 @@ from winnow.features.examples import Examples
 from winnow.features.labels import factorize
 from winnow.features.screening import screen
 from winnow.learners.batch import Rows
+from winnow.limits import require_memory
 from winnow.model import Model
 from winnow.trace import Trace
 
@@ -65,18 +66,31 @@ class Run:
 
     @functools.cached_property
     def X(self) -> Any:
-        """The instances as the learner saw them: an array, or a SciPy matrix if any were sparse."""
+        counted = self.counted  # The model refuses bad rows first, and says where they are.
+        return self.instances()[counted]
+
+    def instances(self) -> Any:
+        """All the rows as the learner saw them: an array, or a SciPy matrix if any were sparse."""
         from scipy import sparse
 
-        counted = self.counted  # The model refuses bad rows first, and says where they are.
         parts = [screen(part.X, self.recipe.keeps_missing)[0] for part in self.examples]
         if isinstance(parts[0], Rows) and not all(rows.dense for rows in parts):
             blocks = [rows.to_scipy() for rows in parts]
             for block in blocks:
                 block.resize(block.shape[0], self.width)
-            return sparse.vstack(blocks, "csr")[counted]
+            return sparse.vstack(blocks, "csr")
         blocks = [rows.to_dense(self.width) if isinstance(rows, Rows) else rows for rows in parts]
-        return (blocks[0] if len(blocks) == 1 else np.concatenate(blocks))[counted]
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+    def table(self, absent: float = 0.0) -> Array:
+        """All the rows as a dense array, with `absent` for what a sparse row leaves out."""
+        require_memory(64 * sum(map(len, self.examples)) * self.width, "This certificate", "Use fewer rows.")
+        X = self.instances()
+        if isinstance(X, np.ndarray):
+            return X
+        table, entries = np.full(X.shape, absent), X.tocoo()
+        table[entries.coords] = entries.data
+        return table
 
     def certificate(self) -> Certificate:
         """One that holds the trace's total loss, and no claim yet."""

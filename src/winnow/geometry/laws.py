@@ -1,5 +1,7 @@
 """The laws of a Bregman divergence, as checks for anyone who writes a geometry."""
 
+from typing import Any
+
 import numpy as np
 
 from winnow._jit import Array
@@ -12,6 +14,19 @@ def random_dual(geometry: Geometry, n: int, rng: np.random.Generator) -> Array:
     return theta if np.isinf(geometry.ceiling) else geometry.ceiling - np.exp(theta)
 
 
+class _Blend(Geometry):
+    """F + c·½‖w‖², plus an affine function."""
+
+    base: Geometry
+    c: float
+
+    def potential(self, w: Array) -> float:
+        return self.base.potential(w) + float(self.c * w @ w / 2 + w.sum() + 1)
+
+    def link(self, w: Any) -> Any:
+        return self.base.link(w) + self.c * w + 1
+
+
 def check_laws(geometry: Geometry, n: int = 5, trials: int = 20, seed: int = 0) -> None:
     """Raise an `AssertionError` naming the first law that the geometry breaks at random points."""
     rng = np.random.default_rng(seed)
@@ -21,6 +36,7 @@ def check_laws(geometry: Geometry, n: int = 5, trials: int = 20, seed: int = 0) 
         w = geometry.inverse_link(theta)
         u, v = (geometry.inverse_link(random_dual(geometry, n, rng)) for _ in range(2))
         d = 1e-6 * (v - u)  # A direction that stays inside the domain.
+        blend = _Blend(geometry, c := rng.random())
         equalities = {
             "the inverse link undoes the link": (geometry.inverse_link(link(w)), w),
             "the link is the gradient of the potential": ((F(u + d) - F(u - d)) / 2e-6, (v - u) @ link(u)),
@@ -29,6 +45,10 @@ def check_laws(geometry: Geometry, n: int = 5, trials: int = 20, seed: int = 0) 
             "the gradient of the divergence is a difference of links": (
                 (delta(u + d, w) - delta(u - d, w)) / 2e-6,
                 (v - u) @ (link(u) - link(w)),
+            ),
+            "the divergence is linear in the potential and blind to its affine part": (
+                blend.divergence(u, w),
+                delta(u, w) + c * (u - w) @ (u - w) / 2,
             ),
             "the three-point identity": (delta(u, v) + delta(v, w) - delta(u, w), (u - v) @ (link(w) - link(v))),
             "the conjugate gives the divergence": (delta(u, w), F(u) + geometry.conjugate(theta) - u @ theta),
