@@ -1,4 +1,4 @@
-"""Dates and timestamps: how they are spelt, and the features that they stand for. Times with a zone are taken in UTC."""
+"""Dates and timestamps: their spellings, and the features that they stand for. Times with a zone are taken in UTC."""
 
 import contextlib
 import re
@@ -10,7 +10,7 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import DataError
-from winnow.features.cells import NO_VALUE
+from winnow.features.cells import NO_VALUE, joined
 
 ISO = "ISO 8601"
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,]*(?: ?(?:Z|UTC|[-+][\d:]+))?)?")
@@ -28,8 +28,11 @@ _PLAIN_ISO = re.compile(r"(?:(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1
 
 _ORIGIN = datetime(2000, 1, 1)
 _YEAR = 365.25 * 86400
-_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
-_MONTHS = "January February March April May June July August September October November December".split()
+_WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+_MONTHS = [
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+]
 _HOURS = ["", *(f"{hour:02}h" for hour in range(1, 24))]  # A plain date has no hour, so midnight is the baseline.
 
 
@@ -80,9 +83,10 @@ def moment(value: Any, format: str = ISO) -> datetime | None:
 
 def moments(cells: Sequence[str], format: str) -> tuple[Array, list[int]]:
     """The cells as datetime64, with NaT for a missing one, and the positions of those that hold something else."""
-    if _PLAIN_ISO.fullmatch("\n".join(cells) + "\n"):
+    text = (joined(cells, "\n") + "\n").replace("Z\n", "\n").replace("+00:00\n", "\n")
+    if cells and _PLAIN_ISO.fullmatch(text):
         with contextlib.suppress(ValueError):
-            return np.array(cells, "M8[us]"), []
+            return np.array(text.split("\n")[:-1], "M8[us]"), []
     known = {cell: moment(cell, format) for cell in set(cells)}
     others = {cell for cell, value in known.items() if value is None and cell.strip() not in NO_VALUE}
     rows = [row for row, cell in enumerate(cells) if cell in others] if others else []

@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from winnow.errors import RowError
+from winnow.errors import DataError, RowError
 from winnow.features import dates
-from winnow.features.cells import MISSING, NO_VALUE, category, numbers
-from winnow.features.columns import CATEGORY, IGNORED, NUMBER, TEXT, Column, complaint, is_date
+from winnow.features.cells import NO_VALUE, category, numbers
+from winnow.features.coder import Coder
+from winnow.features.columns import CATEGORY, DATE, IGNORED, NUMBER, TEXT, Column, complaint, is_date
 from winnow.features.entries import Cells, lowered
 
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_])
 _REMEMBERED_KEYS = 2**16
+_NUMBERS_ONLY = "This learner takes numbers only, so leave it out with --ignore"
 
 
 class Key(NamedTuple):
@@ -25,10 +27,10 @@ class Key(NamedTuple):
 
 
 class DictReader:
-    """`key` says what a key is. `codes` gives the codes of a name's category, its words and its linear time."""
+    """`key` says what the key of a given name is."""
 
-    def __init__(self, key: Callable[[str], Key], codes: Callable[[str], tuple[int, int, int]], numeric: bool) -> None:
-        self._key, self._codes, self.numeric_only = key, codes, numeric
+    def __init__(self, key: Callable[[str], Key], coder: Coder, numeric_only: bool) -> None:
+        self._key, self.coder, self.numeric_only = key, coder, numeric_only
         self.keys: dict[Any, Key] = {}
         self.codes: dict[str, tuple[int, int, int]] = {}
 
@@ -59,54 +61,49 @@ class DictReader:
         try:
             values = np.array(entries[2::3], np.float64)
         except OverflowError:
-            values = np.array(
-                [float(str(value + 0)) for value in entries[2::3]]
-            )  # Too large a whole number is infinity.
+            raise DataError("A whole number is too large for a float.") from None
         return Cells(entries[::3], np.array(entries[1::3], np.int64), values, np.array(starts), missing)
 
     def _other(
         self, name: str, column: Column | None, number: int, value: Any, now: list[Any], later: tuple[list[Any], ...]
     ) -> int:
         """Add the entries of any value but a plain number, and count its missing parts."""
-        if type(value) is not str:
-            if isinstance(value, Mapping | list | tuple | set | np.ndarray):
-                parts = (self._other(*part, now, later) for part in self._parts(name, column, value))
-                return sum(parts)
-            if str(value) in MISSING:
-                return column is not IGNORED
-            if isinstance(value, Number | np.number | np.bool_):
-                column = column or NUMBER
-        if column is None:
-            column = CATEGORY if not is_date(value) else IGNORED if self.numeric_only else Column("date")
+        if type(value) is not str and isinstance(value, Mapping | list | tuple | set | np.ndarray):
+            return sum(self._other(*part, now, later) for part in self._parts(name, column, value))
+        column = column or self._kind(value)
         if column is IGNORED:
             return 0
         if column == NUMBER:
             (amount,), others = numbers([str(value)])
             if others:
-                raise ValueError(complaint(name, column, value))
-            if not math.isnan(amount):
-                now += name, number, amount
-            return math.isnan(amount)
-        if name not in self.codes:
-            self.codes[name] = self._codes(name)
-        category_code, words_code, time_code = self.codes[name]
-        if column.kind == "date":
-            if (when := dates.moment(value, column.date_format)) is None:
-                if str(value).strip() in NO_VALUE:
-                    return 1
-                raise ValueError(complaint(name, column, value))
+                raise ValueError(complaint(name, column, value, _NUMBERS_ONLY * self.numeric_only))
+            if math.isnan(amount) and self.coder.vocabulary.bits:
+                return 1
+            now += name, number, amount
+            return 0
+        if not (text := category(str(value))):
+            return 1
+        category_code, words_code, time_code = self.codes.get(name) or self.codes.setdefault(
+            name, self.coder.codes(name)
+        )
+        if column.kind != "date":
+            later[1].extend((lowered(text), words_code, 1.0) if column == TEXT else (text, category_code, 1.0))
+        elif when := dates.moment(value, column.date_format):
             years, parts = dates.features_of_one(when)
             later[0].extend(("years", time_code, years))
-            later[1].extend(item for part in parts if part for item in (part, category_code, 1.0))
-        elif not (text := category(str(value))):
+            later[1].extend(item for part in parts for item in (part, category_code, 1.0))
+        elif text in NO_VALUE:
             return 1
-        elif self.numeric_only:
-            raise ValueError(
-                complaint(name, NUMBER, value, "This learner takes numbers only: leave it out with --ignore")
-            )
         else:
-            later[1].extend((lowered(text), words_code, 1.0) if column == TEXT else (text, category_code, 1.0))
+            raise ValueError(complaint(name, column, value))
         return 0
+
+    def _kind(self, value: Any) -> Column:
+        """NaN may stand for a missing category too, so it makes no new feature."""
+        if is_date(value):
+            return IGNORED if self.numeric_only else DATE
+        is_number = type(value) is not str and isinstance(value, Number | np.bool_) and value == value
+        return NUMBER if is_number or self.numeric_only else CATEGORY
 
     def _parts(self, name: str, column: Column | None, value: Any) -> Iterable[tuple[str, Column | None, int, Any]]:
         """Strings in a list are all values of its key. Anything else that is nested is named by its path, as `a.b`."""

@@ -1,6 +1,5 @@
-"""A model's memory of what its features are."""
+"""From arrays, frames, dicts and the columns of files to what a learner takes."""
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,43 +8,21 @@ import numpy as np
 from winnow.errors import DataError, RowError
 from winnow.features import frames
 from winnow.features.arrays import as_instances, as_table
-from winnow.features.coder import Coder, side_by_side
+from winnow.features.coder import side_by_side
 from winnow.features.columns import CATEGORY, IGNORED, NUMBER, Column, complaint, convert
-from winnow.features.dicts import DictReader, Key
 from winnow.features.entries import Cells
 from winnow.features.examples import Examples
-from winnow.features.schema import Encoding, Placed, Schema
+from winnow.features.memory import Memory
+from winnow.features.schema import Encoding, Placed
 from winnow.features.vocabulary import PLAIN
-from winnow.learners.base import State
 from winnow.learners.batch import Instances, Rows, Space
+from winnow.limits import require_memory
 
 __all__ = ["Encoding", "Features"]
 
-_NOTED = ("columns", "positions", "label", "weight", "word_labels")
 
-
-class Features:
-    """Turns input into instances, and remembers which feature has which slot."""
-
-    def __init__(self, encoding: Encoding | None = None) -> None:
-        self.encoding = encoding or Encoding()
-        self.schema = Schema.from_encoding(self.encoding)
-        self.coder = Coder(self.encoding)
-        self.vocabulary, self.interactions = self.coder.vocabulary, self.coder.interactions
-        #: Fixed by the first input that is learned from.
-        self.space: Space | None = None
-        #: The names of that input's columns if it was a table, or else their number if it was an array.
-        self.columns: list[str] | None = None
-        self.positions: int | None = None
-        #: The label and weight columns of a file, and whether its labels are words or numbers.
-        self.label: str | None = None
-        self.weight: str | None = None
-        self.word_labels: bool | None = None
-        #: What the learner needs: a label in every file that it learns from, and columns that are all numbers.
-        self.needs_label = False
-        self.numeric_only = False
-        #: Whether a learner that started on a fixed number of features can take more.
-        self.widens = False
+class Features(Memory):
+    """Turns input into instances. The same rows give the same features in whatever form they come."""
 
     def encode(self, X: Any, grow: bool) -> Instances:
         """An array, a sparse matrix, a data frame or a list of dicts. Unless `grow`, new features are left out."""
@@ -93,6 +70,7 @@ class Features:
                 f"X has {shape[-1]} features, but the model is expecting instances {expected}, not {shape}."
             )
         if X.dense or self._has_words():
+            require_memory(8 * len(X) * X.width * (not X.dense), "The columns of X", "Pass fewer rows at once.")
             return self._from_frame(frames.from_array(X.to_dense()), grow)
         self._check_width(X.width, self._array_width())
         if self.space is None and grow:
@@ -133,13 +111,12 @@ class Features:
         self._require_rows()
         if first:
             schema.check_told(list(offered.values()), source)
-        elif self.positions and not set(map(str, range(self.positions))) <= set(offered.values()):
-            self._check_width(len(offered), self.positions, source)
-            offered = {position: str(j) for j, position in enumerate(offered)}
+        elif self.positions:
+            offered = self._numbered(offered, self.positions, source)
         self._name_positions()
         known, others = schema.match(offered, source)
         if self._array_width() is not None and not grow:
-            others = {at: name for at, name in others.items() if self.slot_of_key(name) is not None or self.positions}
+            others = {at: name for at, name in others.items() if self._is_known(name)}
         new = self._judged(others, judge, source, check_shared=not (grow or first or known))
         # Each file may have its own way to write dates.
         known = [
@@ -154,6 +131,20 @@ class Features:
         if grow and (new or first):
             self._adopt(new, plan, named)
         return plan
+
+    def _numbered(self, offered: dict[int, str], width: int, source: str) -> dict[int, str]:
+        """The columns of a table for a model of arrays: those named 0, 1, 2... if it has them all, else by position."""
+        places = {name: position for position, name in offered.items()}
+        if all(str(j) in places for j in range(width)):
+            return {places[str(j)]: str(j) for j in range(width)} | offered
+        self._check_width(len(offered), width, source)
+        return {position: str(j) for j, position in enumerate(offered)}
+
+    def _is_known(self, name: str) -> bool:
+        """Whether a column that no table has had is one of the model's arrays, or has come in its dicts since."""
+        if self.positions and name.isdecimal() and int(name) < self.positions:
+            return True
+        return self.slot_of_key(name) is not None or name in self._group_names()
 
     def _judged(
         self, columns: dict[int, str], judge: Callable[[int], Column], source: str, check_shared: bool
@@ -195,26 +186,16 @@ class Features:
             path[0][1].encode("latin-1").decode(errors="replace"): bool(path[0][0]) for path in sorted(paths) if path
         }
 
-    def _told(self, name: str) -> Column | None:
-        return IGNORED if name in (self.label, self.weight) else self.schema.told_kind(name)
-
     def _adopt(self, new: list[Placed], plan: list[Placed], named: bool) -> None:
         first, numeric = self.space is None, all(column == NUMBER for _, _, column in plan)
         if first:
             self.space = Space((len(plan),) if numeric and self.coder.is_plain() else ())
             self.columns, self.positions = ([name for _, name, _ in new], None) if named else (None, len(new))
         else:
-            unseen = [name for _, name, column in new if column != IGNORED and self.slot_of_key(name) is None]
-            self._check_widening(unseen[:1])
+            self._check_widening([name for _, name, column in new if column != IGNORED and not self._is_known(name)])
         self.declare({name: column for _, name, column in new}, required=first)
         if first and self.space and self.space.shape:
             self.vocabulary.slots(PLAIN, (name for _, name, _ in plan))
-
-    def declare(self, kinds: dict[str, Column], required: bool = False) -> None:
-        """Fix the kinds of more columns or keys."""
-        schema = self.schema
-        self.schema = Schema(schema.told, schema.kinds | kinds, len(kinds) if required else schema.required)
-        vars(self).pop("dicts", None)
 
     def _is_dense(self, plan: Sequence[Placed]) -> bool:
         fits = self.space is None or (self.space.shape == (len(plan),) and len(self.vocabulary) == len(plan))
@@ -225,17 +206,6 @@ class Features:
         if self._is_dense(plan):
             return Rows.from_dense(side_by_side(columns, count)), 0
         return self.coder.from_columns(plan, columns, count, grow)
-
-    @functools.cached_property
-    def dicts(self) -> DictReader:
-        return DictReader(self._key, self.coder.codes, self.numeric_only)
-
-    def _key(self, name: str) -> Key:
-        if self.columns is not None:
-            name = self.schema.known_name(name) or name
-        column = self.schema.kinds.get(name) or self._told(name)
-        number = self.coder.number_code(name) if column in (None, NUMBER) else -1
-        return Key(name, IGNORED if column == IGNORED else column, number)
 
     def from_cells(self, cells: Cells, grow: bool) -> tuple[Rows, int]:
         """Rows from what `dicts` has read."""
@@ -254,78 +224,3 @@ class Features:
                 f"{new[0]!r} is a new feature, but this learner was started for exactly {self.space.shape[0]}. "
                 "Leave it out, or start on dicts or sparse text, where features may appear at any row."
             )
-
-    def open_stream(self, grow: bool) -> None:
-        """Get ready for features that come by name. Column j of the arrays that the model has learned is "j"."""
-        self._require_rows()
-        if self.space is None and grow:
-            self.space = Space()
-        self._name_positions()
-
-    def _require_rows(self) -> None:
-        if self.space and len(self.space.shape) == 2:
-            raise DataError(f"The model takes matrices of shape {self.space.shape}, not rows of features.")
-
-    def _name_positions(self) -> None:
-        """An array's columns get their names only when something asks for them by name."""
-        if self.space and self.space.shape and not len(self.vocabulary):
-            self.vocabulary.slots(PLAIN, map(str, range(self.space.shape[0])))
-
-    def slot_of_key(self, key: Any) -> int | None:
-        """The slot of a number under this key of a dict, if it is a known feature and nothing else follows from it."""
-        if self.space is None or len(self.space.shape) == 2 or not self.coder.is_plain():
-            return None
-        self._name_positions()
-        name, _, number = self._key(str(key))
-        slot = self.vocabulary.slot(PLAIN, name, grow=False) if number >= 0 else -1
-        return slot if slot >= 0 else None
-
-    def describe(self) -> dict[str, str]:
-        """How each column is read."""
-        said = {
-            "text": "text (words and word pairs)" if self.encoding.word_pairs else "text (words)",
-            "date": "date (time, weekday, month and hour)",
-        }
-        described = {name: said.get(column.kind, column.kind) for name, column in self.schema.kinds.items()}
-        for name, column in self.schema.kinds.items():
-            if column == IGNORED and not self._told(name):
-                described[name] = "ignored (a date, and this learner takes numbers only)"
-        return described | {name: role for name, role in ((self.weight, "weight"), (self.label, "label")) if name}
-
-    def names(self, slots: Sequence[int]) -> list[str]:
-        """What users call the features in these slots."""
-        return self.vocabulary.names(slots) if len(self.vocabulary) else [str(slot) for slot in slots]
-
-    def mark(self) -> Any:
-        """A cheap note of the present, for `undo` to go back to if the rows encoded since are refused."""
-        return self.space, self.schema, self.columns, self.positions, len(self.vocabulary)
-
-    def undo(self, mark: Any) -> None:
-        self.space, self.schema, self.columns, self.positions, width = mark
-        self.vocabulary.truncate(width)
-        vars(self).pop("dicts", None)
-
-    def state(self, width: int) -> State:
-        """All that is known of the first `width` slots. A reader in another thread may have gone further."""
-        schema, space = self.schema, self.space
-        is_array = space and space.shape and not schema.kinds and width <= space.shape[-1]
-        return {
-            "space": space and [list(space.shape), space.complex],
-            "kinds": [[name, *column] for name, column in schema.kinds.items()],
-            "required": schema.required,
-            "vocabulary": None if is_array else self.vocabulary.state(width),
-            **{name: getattr(self, name) for name in _NOTED},
-        }
-
-    def restore(self, state: State) -> None:
-        self.space = state["space"] and Space(tuple(state["space"][0]), state["space"][1])
-        kinds = {name: Column(*column) for name, *column in state["kinds"]}
-        self.schema = Schema(self.schema.told, kinds, state["required"])
-        vars(self).update({name: state[name] for name in _NOTED})
-        vars(self).pop("dicts", None)
-        if state["vocabulary"] is not None:
-            self.vocabulary.restore(state["vocabulary"])
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The reader of dicts holds numbers of groups, which are not kept."""
-        return {name: value for name, value in vars(self).items() if name != "dicts"}

@@ -19,7 +19,7 @@ NAME, VALUE, WORDS, WORD_PAIRS = range(4)
 _NOT_A_LETTER = re.compile(r"[^\x00-\x7f\w]")
 _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() or chr(byte) == "_" for byte in range(256)])
 _NO_CODES = np.zeros(0, np.int64)
-# The loop's progress: the next row, where its text begins, the missing values so far, and the size of the name for
+# The loop's progress: the next row, where its text begins, the NaNs left out so far, and the size of the name for
 # which the vocabulary had no room, or -1 if the row was too long for its table of places.
 _ROW, _POSITION, _MISSING, _WANTED = range(4)
 
@@ -54,7 +54,8 @@ def fill(
     count = len(cells.starts) - 1
     numbers = np.empty((count, 0)) if numbers is None else numbers
     text = bytearray(joined(cells.texts, "\0").encode(errors="surrogatepass")) + bytes(9)
-    size = numbers.size + len(cells.codes) + 2 * len(text) // 3  # A word and its pair take three bytes or more.
+    words = len(text) // 3 if len(text) < 2**12 or (cells.codes & WORDS).any() else 0
+    size = numbers.size + len(cells.codes) + 2 * words
     out = np.empty(size), np.empty(size, np.uint32), np.empty(size, np.int32), np.zeros(count + 1, np.int64)
     arrays = np.frombuffer(text, np.uint8), cells.codes, cells.values, cells.starts, numbers, number_codes, *out
     places, pair, progress = new_places(len(number_codes)), np.empty(len(text), np.uint8), np.zeros(4, np.int64)

@@ -13,7 +13,7 @@ def connect() -> Iterator[tuple[Any, str]]:
     """A connection, and the path of a scratch file."""
     import duckdb
 
-    config: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}
+    config: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 2}
     with tempfile.TemporaryDirectory(prefix="winnow-") as folder, duckdb.connect(config=config) as connection:
         connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
         yield connection, os.path.join(folder, "rows")

@@ -1,137 +1,87 @@
-"""CSV and TSV. DuckDB parses one block of lines at a time, so memory is flat and every row keeps its line number."""
+"""CSV and TSV, a block of lines at a time, so that memory is flat and every row keeps its line number."""
 
 import itertools
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import DataError
-from winnow.features.cells import NO_VALUE
-from winnow.features.columns import NUMBER, Column, judge_text
+from winnow.features.columns import NUMBER, Column, folded, judge_text
 from winnow.features.examples import Examples
 from winnow.readers.tables import database
-from winnow.readers.tables.layout import Layout, judge_decimal, read_layout
+from winnow.readers.tables.layout import judge_decimal, read_layout
 from winnow.readers.tables.lines import Block, Lines, open_lines
+from winnow.readers.tables.parser import Parser
 from winnow.readers.tables.sheet import Reading, Sheet
 
 BLOCK_BYTES = 2**22
 # DuckDB sets up each column anew for each block, so a wide table needs longer blocks.
-_BYTES_A_COLUMN = 2**12
+BYTES_A_COLUMN = 2**12
 
-_QUERY = """
-SELECT {wanted} FROM read_csv(
-    $path, columns = {{{columns}}}, auto_detect = false, header = false, hive_partitioning = false, parallel = false,
-    compression = 'none', new_line = '\\n', delim = $delimiter, quote = $quote, escape = $quote, comment = '',
-    decimal_separator = $decimal, nullstr = $missing, {verbatim} max_line_size = $size, buffer_size = $size
-)"""
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def read_delimited(reading: Reading) -> Iterator[Examples]:
-    with open_lines(reading.path, reading.source, reading.options.encoding) as lines:
-        features = reading.features
-        expected = [reading.label] if reading.label and reading.grow else [*(features.columns or ()), reading.label]
-        table = _Table(reading, read_layout(lines, reading.format, reading.options, list(filter(None, expected))))
-        size = max(BLOCK_BYTES, _BYTES_A_COLUMN * table.width)
-        with database.connect() as (connection, scratch):
-            while (block := lines.take(size)).text:
-                cells, numbers, faults = table.read(_Parser(connection, scratch, table), block, lines)
-                yield from table.sheet.examples(cells.__getitem__, numbers, faults, lines.progress())
+    with open_lines(reading.path, reading.source, reading.options.encoding) as lines, database.connect() as session:
+        table = _Table(reading, lines, session)
+        while (block := lines.take(max(BLOCK_BYTES, BYTES_A_COLUMN * table.parser.width))).text:
+            cells, numbers, faults = table.read(block)
+            yield from table.sheet.examples(cells.__getitem__, numbers, faults, lines.progress())
 
 
 class _Table:
     """A file whose first rows have been judged."""
 
-    def __init__(self, reading: Reading, layout: Layout) -> None:
-        self.reading, (self.dialect, names, sample) = reading, layout
-        # A delimiter at the end of each line leaves a column with neither name nor cells.
-        while len(names) > 1 and not names[-1] and not "".join(sample[len(names) - 1]).strip():
-            names = names[:-1]
-        self.width, schema = len(names), reading.features.schema
-        names = [name or f"Unnamed: {position}" for position, name in enumerate(names)]
+    def __init__(self, reading: Reading, lines: Lines, session: tuple[Any, str]) -> None:
+        self.reading, self.lines, features = reading, lines, reading.features
+        expected = [reading.label] if reading.label and reading.grow else [*(features.columns or ()), reading.label]
+        self.dialect, names, sample = read_layout(lines, reading.format, reading.options, list(filter(None, expected)))
+        self.first_column = sample[0]
         if reading.decimal is None:
-            in_use = (cells for name, cells in zip(names, sample, strict=False) if not schema.told_kind(name))
-            cells = itertools.chain.from_iterable(in_use)
-            reading.decimal = judge_decimal(reading.source, cells, self.dialect.delimiter)
+            untold = (cells for name, cells in zip(names, sample, strict=True) if not features.schema.told_kind(name))
+            reading.decimal = judge_decimal(reading.source, itertools.chain(*untold), self.dialect.delimiter)
 
         def judge(position: int) -> Column:
-            name = names[position]
-            date_format = reading.options.date_format or schema.date_format(name)
-            return judge_text(name, sample[position], reading.decimal or ".", date_format)
+            date_format = reading.options.date_format or features.schema.date_format(names[position])
+            return judge_text(names[position], sample[position], reading.decimal or ".", date_format)
 
         self.sheet = sheet = Sheet(reading, names, judge)
-        #: The columns to read, and those of them that DuckDB may convert.
-        self.wanted = sorted({at for at, _, _ in sheet.plan} | {sheet.label, sheet.weight} - {None})  # type: ignore[type-var]
-        numeric = [at for at, _, column in sheet.plan if column == NUMBER] + [sheet.weight]
         if sheet.label is not None:
             reading.judge_labels(sample[sheet.label])
-            numeric += [sheet.label] * (reading.words is False)
-        self.numeric = {at for at in numeric if at is not None}
-        self.plain = {at for at in self.numeric if _is_plain(sample[at], reading.decimal)}
+        wanted = [*(at for at, _, _ in sheet.plan), sheet.label, sheet.weight]
+        numeric = [*(at for at, _, column in sheet.plan if column == NUMBER), sheet.weight]
+        self.numeric = [at for at in [*numeric, sheet.label if reading.words is False else None] if at is not None]
+        self.parser = Parser(*session, self.dialect, len(names), sorted(at for at in wanted if at is not None))
+        for at in self.numeric:
+            self.parser.adapt(at, sample[at], reading.decimal or ".")
 
-    def read(self, parser: "_Parser", block: Block, lines: Lines) -> tuple[dict[int, Any], Array, dict[int, str]]:
-        """The cells by column, the line of each row, and the faults of the rows that are left out."""
-        cells = parser.parse(block.text, self.plain, block.line_count)
-        if cells is not None and not _has_blank_row(cells):
-            numbers, faults = np.arange(block.line_count) + block.first_line, {}
-        else:
-            text, starts, faults, rest = self.dialect.tidy(block, self.width, lines.ended)
+    def read(self, block: Block) -> tuple[dict[int, Any], Array, dict[int, str]]:
+        """The cells by column, the line of each row, and what is wrong with the rows that are left out."""
+        reading, parser, lines = self.reading, self.parser, self.lines
+        cells = parser.parse(block.text, block.line_count, reading.decimal or ".", serial=False)
+        numbers, faults = np.arange(block.line_count) + block.first_line, dict[int, str]()
+        if cells is None or _has_blank_row(cells):
+            text, starts, faults, rest = self.dialect.tidy(block, parser.width, lines.ended)
             lines.put_back(rest)
             numbers = np.array(starts, np.int64)
-            cells = parser.parse(text, self.plain, len(starts)) or parser.parse(text, set(), len(starts))
-            if cells is None:
-                raise DataError(f"{self.reading.source} cannot be read from line {block.first_line} on: {parser.error}")
-        if self.reading.decimal is None:
-            texts = itertools.chain.from_iterable(cells[at] for at in self.numeric if isinstance(cells[at], list))
-            self.reading.decimal = judge_decimal(self.reading.source, texts, self.dialect.delimiter)
+            if (cells := parser.parse(text, len(starts), reading.decimal or ".", serial=True)) is None:
+                raise DataError(f"{reading.source} cannot be read from line {block.first_line} on: {parser.error}.")
+        unconverted = {at: cells[at] for at in self.numeric if isinstance(cells[at], list)}
+        if reading.decimal is None:
+            texts = itertools.chain(*unconverted.values())
+            reading.decimal = judge_decimal(reading.source, texts, self.dialect.delimiter)
+        for at, texts_of_column in unconverted.items():
+            parser.adapt(at, texts_of_column, reading.decimal or ".")
+        if lines.ended and len(numbers) and self._ends_with_totals(cells.get(0)):
+            faults[int(numbers[-1])] = "it is a row of totals"
         return cells, numbers, faults
 
-
-class _Parser:
-    def __init__(self, connection: Any, scratch: str, table: _Table) -> None:
-        self.connection, self.scratch, self.table, self.error = connection, scratch, table, "rows went astray"
-
-    def parse(self, text: bytes, numeric: set[int], count: int) -> dict[int, Any] | None:
-        """The wanted columns, as floats if `numeric` and else as strings. None unless the text is `count` good rows."""
-        import duckdb
-
-        table = self.table
-        if not text:
-            return {at: [] for at in table.wanted}
-        Path(self.scratch).write_bytes(text)
-        # Columns go by their positions, so nothing from the file is ever part of the SQL.
-        verbatim = [f"c{at}" for at in table.wanted if at not in numeric]
-        query = _QUERY.format(
-            wanted=", ".join(f"c{at}" for at in table.wanted),
-            columns=", ".join(f"c{at}: '{'DOUBLE' if at in numeric else 'VARCHAR'}'" for at in range(table.width)),
-            verbatim=f"force_not_null = {verbatim}," if verbatim else "",
-        )
-        delimiter, quote = table.dialect.delimiter.decode(), table.dialect.quote.decode()
-        parameters = {
-            "path": database.pattern(self.scratch),
-            "delimiter": delimiter,
-            "quote": quote,
-            "decimal": table.reading.decimal or ".",
-            "missing": [word for word in ("", "NA", "NULL", "null", "?") if {delimiter, quote}.isdisjoint(word)],
-            "size": len(text) + 64,
-        }
-        try:
-            found = list(self.connection.execute(query, parameters).fetchnumpy().values())
-        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
-            self.error = str(error).partition("\n")[0]
-            return None
-        if len(found[0]) != count:
-            return None
-        columns = zip(table.wanted, found, strict=True)
-        return {at: np.ma.filled(cells, np.nan) if at in numeric else cells.tolist() for at, cells in columns}
-
-
-def _is_plain(cells: tuple[str, ...], decimal: str | None) -> bool:
-    """Whether DuckDB is likely to read such cells as numbers."""
-    text = "".join(itertools.filterfalse(NO_VALUE.__contains__, cells))
-    return not text.encode().translate(None, f"0123456789eE+- {decimal or '.'}".encode())
+    def _ends_with_totals(self, first_column: Any) -> bool:
+        if not isinstance(first_column, list) or folded(last := first_column[-1]) not in _TOTALS:
+            return False
+        return first_column.count(last) == 1 >= self.first_column.count(last)
 
 
 def _has_blank_row(cells: dict[int, Any]) -> bool:

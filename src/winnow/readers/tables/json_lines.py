@@ -92,7 +92,8 @@ def _kind(reading: Reading, key: str, values: list[Any]) -> Column | None:
 
 
 def _spelt(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    """A label or a weight as a CSV file would have it."""
+    return str(value) if type(value) in (str, int, float) else "" if value is None else json.dumps(value)
 
 
 def _popped(rows: list[Row], key: str) -> list[str]:
@@ -102,7 +103,7 @@ def _popped(rows: list[Row], key: str) -> list[str]:
 def _cells(reading: Reading, rows: list[Row], lines: list[int], faults: dict[int, str]) -> Cells | None:
     """The cells of the rows, if all are good. Otherwise the bad ones are added to `faults`."""
     with contextlib.suppress(RowError):
-        if np.isfinite((cells := reading.features.dicts.read(rows)).values).all():
+        if not np.isinf((cells := reading.features.dicts.read(rows)).values).any():
             return cells
     for row, line in zip(rows, lines, strict=True):
         try:

@@ -26,7 +26,6 @@ _WITH = {
 
 class Layout(NamedTuple):
     dialect: Dialect
-    #: "" for a column that has no name.
     names: list[str]
     #: The cells of the first rows, by column.
     sample: list[tuple[str, ...]]
@@ -63,7 +62,11 @@ def read_layout(lines: Lines, format: str, options: ReadOptions, expected: Colle
     width = max((column + 1 for column, name in enumerate(names) if name), default=1)
     whole = [cells + [b""] * (len(names) - len(cells)) for _, cells, _ in rows if has_width(cells, len(names), width)]
     sample = [tuple(map(bytes.decode, column)) for column in itertools.islice(zip(*whole, strict=False), len(names))]
-    return Layout(head.dialect, names, sample or [()] * len(names))
+    sample = sample or [()] * len(names)
+    # A delimiter at the end of each line leaves a column with neither name nor cells.
+    while len(names) > width and not "".join(sample[-1]).strip():
+        del names[-1], sample[-1]
+    return Layout(head.dialect, [name or f"Unnamed: {at}" for at, name in enumerate(names)], sample)
 
 
 def _dialects(format: str, options: ReadOptions) -> list[Dialect]:
@@ -109,7 +112,10 @@ def _head(text: bytes, dialect: Dialect, options: ReadOptions, known: set[str]) 
 
 def judge_decimal(source: str, cells: Iterable[str], delimiter: bytes) -> str | None:
     """The decimal mark of these cells, or None if no number has a point or a comma."""
-    marked = _MARKED.findall("\n".join(cells))
+    text = "\n".join(cells)
+    if "," not in text and delimiter != b";":
+        return "." if "." in text else None
+    marked = _MARKED.findall(text)
     telling = list(itertools.filterfalse(_EITHER.fullmatch, marked))
     points, commas = (sum(map(bool, map(_WITH[point].fullmatch, telling))) for point in ".,")
     if points or commas:

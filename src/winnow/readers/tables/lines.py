@@ -14,6 +14,8 @@ import numpy as np
 from winnow.errors import DataError, LimitError, SettingError
 from winnow.limits import MAX_LINE_BYTES
 
+PEEK_BYTES = 2**16
+
 
 class Block(NamedTuple):
     text: bytes
@@ -22,8 +24,22 @@ class Block(NamedTuple):
 
 
 @contextlib.contextmanager
+def open_bytes(path: str) -> Iterator[Any]:
+    """Standard input gets a buffer of its own. A thread that waits in the usual one keeps the process from exiting."""
+    if path != "-":
+        with open(path, "rb") as file:
+            yield file
+        return
+    stream = io.BufferedReader(getattr(sys.stdin.buffer, "raw", sys.stdin.buffer))  # type: ignore[type-var]
+    try:
+        yield stream
+    finally:
+        stream.detach()
+
+
+@contextlib.contextmanager
 def open_lines(path: str, source: str, encoding: str) -> Iterator["Lines"]:
-    with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+    with open_bytes(path) as file:
         lines = Lines(file, source, encoding)
         try:
             yield lines
@@ -50,7 +66,8 @@ class Lines:
             more = self._read(size)
             text, self.ended = text + more, not more
             if cut := more and max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1:
-                text, self.pending = text[:cut], text[cut:]
+                text, self.pending = text[:cut], text[cut:] or self._read(1)
+                self.ended = not self.pending
                 break
             if len(text) > MAX_LINE_BYTES:
                 raise LimitError(f"{self.source}, line {self.line} is over {MAX_LINE_BYTES:,} bytes. Is it a table?")
@@ -67,7 +84,7 @@ class Lines:
 
     def peek(self, count: int) -> bytes:
         """At least the next `count` lines, if there are so many. They are still to be taken."""
-        size = 2**16
+        size = PEEK_BYTES
         while True:
             block = self.take(size)
             self.put_back(block.text)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +12,7 @@ from winnow.features.columns import NUMBER
 from winnow.features.examples import Examples
 from winnow.features.frames import Frame, from_frame
 from winnow.readers.tables import database
+from winnow.readers.tables.lines import open_bytes
 from winnow.readers.tables.sheet import Reading, Sheet
 
 _BATCH_CELLS = 2**19
@@ -24,8 +24,8 @@ def read_parquet(reading: Reading) -> Iterator[Examples]:
 
     with database.connect() as (connection, scratch):
         if reading.path == "-":  # The index is at the end, so a pipe has to be stored first.
-            with open(scratch, "wb") as file:
-                shutil.copyfileobj(sys.stdin.buffer, file)
+            with open_bytes("-") as pipe, open(scratch, "wb") as file:
+                shutil.copyfileobj(pipe, file)
         path = scratch if reading.path == "-" else reading.path
         try:
             yield from _read(reading, connection, database.pattern(path), os.path.getsize(path))

@@ -55,9 +55,9 @@ class Dialect:
         cells = []
         for cell in self._cell.finditer(text, start):
             quoted, plain, after = cell.groups()
-            if quoted is None and not final and self._unclosed.match(text, cell.start()):
-                if len(text) - cell.start() < _LONGEST_QUOTED:
-                    return None
+            may_go_on = quoted is None and not final and len(text) - cell.start() < _LONGEST_QUOTED
+            if may_go_on and self._unclosed.match(text, cell.start()):
+                return None
             cells.append(plain if quoted is None else quoted.replace(self.quote * 2, self.quote))
             if after == b"\n":
                 break

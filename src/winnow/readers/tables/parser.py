@@ -1,0 +1,82 @@
+"""DuckDB's CSV reader, on one block of lines at a time."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from winnow.features.cells import NO_VALUE
+from winnow.readers.tables import database
+from winnow.readers.tables.records import Dialect
+
+_QUERY = """
+SELECT {wanted} FROM read_csv(
+    $path, columns = {{{columns}}}, auto_detect = false, header = false, hive_partitioning = false,
+    compression = 'none', new_line = '\\n', delim = $delimiter, quote = $quote, escape = $quote, comment = '',
+    decimal_separator = $decimal, nullstr = $missing, {verbatim}
+    parallel = $parallel, max_line_size = $size, buffer_size = $size
+)"""
+_PIECES = 4
+
+
+class Parser:
+    """Columns go by their positions, so nothing from a file is ever part of the SQL."""
+
+    def __init__(self, connection: Any, scratch: str, dialect: Dialect, width: int, wanted: list[int]) -> None:
+        self.connection, self.scratch, self.width, self.wanted = connection, Path(scratch), width, wanted
+        self.delimiter, self.quote = dialect.delimiter.decode(), dialect.quote.decode()
+        #: The columns that DuckDB converts to numbers, and the spellings of a missing one that the file uses.
+        self.plain: set[int] = set()
+        self.missing = {""}
+        self.error = ""
+
+    def adapt(self, position: int, cells: Sequence[str], decimal: str) -> None:
+        """Leave a numeric column to DuckDB if these cells of it have bare numbers only."""
+        self.missing |= {word for word in NO_VALUE.intersection(cells) if {self.delimiter, self.quote}.isdisjoint(word)}
+        text = "".join(map(str.strip, itertools.filterfalse(self.missing.__contains__, cells)))
+        if text.encode().translate(None, f"0123456789eE+-{decimal}".encode()):
+            self.plain.discard(position)
+        else:
+            self.plain.add(position)
+
+    def parse(self, text: bytes, count: int, decimal: str, serial: bool) -> dict[int, Any] | None:
+        """The wanted columns, as floats or else as lists of strings. None unless the text is `count` good rows."""
+        import duckdb
+
+        if not text:
+            return {position: [] for position in self.wanted}
+        self.scratch.unlink(missing_ok=True)  # Writing over a file would make some file systems flush it to disk.
+        self.scratch.write_bytes(text)
+        # A thread that starts in mid-block cannot be sure of what is quoted.
+        parallel = not serial and count > 100 * _PIECES and not (self.quote and self.quote.encode() in text)
+        parameters = {
+            "path": database.pattern(str(self.scratch)),
+            "delimiter": self.delimiter,
+            "quote": self.quote,
+            "decimal": decimal,
+            "missing": sorted(self.missing),
+            "parallel": parallel,
+            "size": len(text) // (_PIECES if parallel else 1) + 64,
+        }
+        try:
+            try:
+                cells = self._fetch(self.plain, parameters)
+            except duckdb.ConversionException:
+                cells = self._fetch(set(), parameters)
+        except (duckdb.InvalidInputException, duckdb.NotImplementedException) as error:
+            self.error = str(error).partition("\n")[0]
+            return None
+        self.error = f"{len(cells[self.wanted[0]])} of its next {count} rows were found"
+        return cells if len(cells[self.wanted[0]]) == count else None
+
+    def _fetch(self, numeric: set[int], parameters: dict[str, Any]) -> dict[int, Any]:
+        verbatim = [f"c{at}" for at in self.wanted if at not in numeric]
+        query = _QUERY.format(
+            wanted=", ".join(f"c{at}" for at in self.wanted),
+            columns=", ".join(f"c{at}: '{'DOUBLE' if at in numeric else 'VARCHAR'}'" for at in range(self.width)),
+            verbatim=f"force_not_null = {verbatim}," if verbatim else "",
+        )
+        found = zip(self.wanted, self.connection.execute(query, parameters).fetchnumpy().values(), strict=True)
+        return {at: np.ma.filled(cells, np.nan) if at in numeric else cells.tolist() for at, cells in found}
