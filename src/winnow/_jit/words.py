@@ -15,6 +15,8 @@ _WORD = ir.IntType(64)
 
 #: An index that is known not to be negative, which spares compiled code the test for counting from the end.
 at = np.uintp
+#: A whole number as 64 bits. Compiled `int` keeps a narrower type, and a literal would compile its callees once more.
+wide: Any = np.int64
 
 
 def _natively(result: Any, build: Callable[..., Any]) -> Callable[[Any], Any]:

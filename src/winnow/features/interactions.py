@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from winnow._jit import Array, compiled, shared
-from winnow._jit.words import at
+from winnow._jit.words import at, wide
 from winnow.errors import LimitError, SettingError, suggest
 from winnow.features.sums import summed
 from winnow.features.vocabulary import Vocabulary
@@ -116,7 +116,7 @@ def _multiply(
         start, end = rows.starts[t], out.starts[t]
         for i in range(start, rows.starts[t + 1]):
             if values[i] != 0:
-                out.slots[end], out.values[end] = i - start if dense else np.int64(slots[i]), values[i]
+                out.slots[end], out.values[end] = i - start if dense else wide(slots[i]), values[i]
                 end += 1
         for p in range(len(pairs)):
             m = _gather(rows, t, fields, pairs[p, 0], members[0])
@@ -124,12 +124,12 @@ def _multiply(
             same = pairs[p, 0] == pairs[p, 1]
             for k in range(m):
                 i = members[0, k]
-                a = i - start if dense else np.int64(slots[i])
+                a = i - start if dense else wide(slots[i])
                 for other in range(k if same else 0, n):
                     j = members[1, at(other)]
                     value = values[at(i)] * values[at(j)]
                     if value != 0:
-                        b = j - start if dense else np.int64(slots[at(j)])
+                        b = j - start if dense else wide(slots[at(j)])
                         slot = vocabulary.product(a, b, same, grow)
                         out.slots[at(end)], out.values[at(end)] = max(slot, 0), value
                         end += slot >= 0

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, inlined, prefetch, shared
-from winnow._jit.words import at, byte_at, times, word_at
+from winnow._jit.words import at, byte_at, times, wide, word_at
 from winnow.errors import LimitError
 from winnow.limits import MAX_FEATURES, require_memory
 
@@ -211,4 +211,4 @@ def _refill(table: NameTable) -> None:
         cell = table.home(number)
         while cells[cell + 1] != 0:
             cell = (cell + 2) & (len(cells) - 1)
-        cells[cell], cells[cell + 1] = table.words[number], np.int64(table.kinds[number]) << 32 | (number + 1)
+        cells[cell], cells[cell + 1] = table.words[number], wide(table.kinds[number]) << 32 | (number + 1)

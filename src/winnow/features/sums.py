@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow._jit import Array, compiled, inlined
-from winnow._jit.words import at
+from winnow._jit.words import at, wide
 from winnow.learners.batch import Rows
 
 
@@ -39,7 +39,7 @@ def _sum_in_place(rows: Rows, places: Array) -> None:
     for t in range(1, len(starts)):
         first = end
         for i in range(start, starts[t]):
-            place = place_of(np.int64(slots[at(i)]), slots, first, end, places)
+            place = place_of(wide(slots[at(i)]), slots, first, end, places)
             if place == end:
                 slots[at(end)], values[at(end)] = slots[at(i)], values[at(i)]
                 end += 1

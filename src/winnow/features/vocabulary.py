@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, inlined
-from winnow._jit.words import at
+from winnow._jit.words import at, wide
 from winnow.errors import LimitError, ModelFileError, SettingError
 from winnow.features.names import (
     ABSENT,
@@ -202,7 +202,9 @@ class Vocabulary(Struct):
             for role, name in path:
                 groups[number] = self.group(name.encode("latin-1"), int(role == CATEGORY), int(groups[number]))
         types = {"words": np.int64, "kinds": np.int32, "pool": np.uint8}
-        words, kinds, pool = (np.require(state[name], dtype, "CWA").reshape(-1) for name, dtype in types.items())
+        words, kinds, pool = (
+            np.require(state[name], dtype, ["C", "W", "A"]).reshape(-1) for name, dtype in types.items()
+        )
         moved = np.full(len(words), ABSENT)
         if len(words) == len(kinds) > 0:
             self.reserve(len(words) * grow, len(pool) * grow)
@@ -255,7 +257,7 @@ def _add_all(
     `moved` gets the new slot of each. They may come from a file, so one that makes no sense stays ABSENT.
     """
     for i in range(len(slots)):
-        old = np.int64(slots[i]) - since
+        old = wide(slots[i]) - since
         if old < 0:
             continue
         if moved[old] < 0:

@@ -46,7 +46,7 @@ def read(
 
     All the names are checked at once. An error in the data is raised after the rows before it have been yielded.
     """
-    names = list(map(os.fspath, paths))
+    names = [os.fspath(path) for path in paths]
     for name in names:
         if name != STDIN and (os.path.isdir(name) or not os.access(name, os.R_OK)):
             cause = (
@@ -65,12 +65,10 @@ def _read_one(path: str, format: str, features: "Features", options: ReadOptions
 
         yield from read_archive(path, features, options, grow)
     elif format in ("vw", "svmlight"):
-        from winnow.readers.text.reader import TextReader
+        from winnow.readers.text.reader import read_text
 
-        features.open_stream(grow)
-        source = "standard input" if path == STDIN else path
         with _opened(path) as file:
-            yield from TextReader(source, format, features.vocabulary, features.encoding, options, grow).read(file)
+            yield from read_text(file, "standard input" if path == STDIN else path, format, features, options, grow)
     else:
         from winnow.readers.tables import read_table
 

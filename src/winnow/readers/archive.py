@@ -52,8 +52,8 @@ class _Stored:
 def read_archive(path: str, features: Features, options: ReadOptions, grow: bool) -> Iterator[Examples]:
     for first, X, y, size in _pieces(path):
         # In a row of real numbers NaN is a missing value. In a matrix it has no meaning.
-        bad = np.isinf(X) if X.ndim == 2 and X.dtype.kind != "c" else ~np.isfinite(X)
-        bad = bad.any(axis=tuple(range(1, X.ndim)))
+        refused = np.isinf(X) if X.ndim == 2 and X.dtype.kind != "c" else ~np.isfinite(X)
+        bad: Any = refused.any(axis=tuple(range(1, X.ndim)))
         if y is not None and y.dtype.kind == "f":
             bad |= np.isinf(y)
         kept, skipped = np.flatnonzero(~bad), int(bad.sum())

@@ -1,5 +1,6 @@
 """Running a parser over the blocks of a file: its buffers, its errors, and its rows as examples."""
 
+import dataclasses
 import importlib
 import math
 import re
@@ -11,7 +12,7 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import DataError, LimitError, suggest
-from winnow.features.encoder import Encoding
+from winnow.features.encoder import Encoding, Features
 from winnow.features.examples import Examples
 from winnow.features.interactions import Interactions
 from winnow.features.sums import new_places
@@ -37,11 +38,28 @@ _ARRAYS: dict[str, Any] = {
     "repeats": np.int32,
     "values": np.float64,
     "slots": np.uint32,
-    "fields": np.int32,
+    "value_fields": np.int32,
     "starts": np.int64,
     "lines": np.int64,
     "tags": np.uint8,
 }
+
+
+def read_text(
+    file: Any, source: str, format: str, features: Features, options: ReadOptions, grow: bool
+) -> Iterator[Examples]:
+    features.open_stream(grow)
+    fixed = features.space.shape[0] if features.space and features.space.shape and not features.widens else None
+    for examples in TextReader(source, format, features.vocabulary, features.encoding, options, grow).read(file):
+        if grow and fixed is not None and examples.X.width > fixed:
+            row, name = examples.X.row_of(int((examples.X.slots >= fixed).argmax())), features.names([fixed])[0]
+            features.vocabulary.truncate(fixed)
+            if row:
+                yield dataclasses.replace(examples[:row], X=examples.X[:row].replace(width=fixed))
+            raise DataError(
+                f"{examples.locate(row)}: {name!r} is a new feature, but the model was started for exactly {fixed}."
+            )
+        yield examples
 
 
 class TextReader:
@@ -58,6 +76,7 @@ class TextReader:
         are_words = format == "vw" and not all(map(_is_number, options.classes))
         self.classes = list(dict.fromkeys(options.classes)) if are_words else []
         self.stops = np.empty(0, np.int32)
+        buffers: dict[str, Any] = {name: np.empty(0, dtype) for name, dtype in _ARRAYS.items()}
         self.scan = Scan(
             vocabulary,
             grow,
@@ -66,7 +85,7 @@ class TextReader:
             named_fields=np.array(list(self.fields.values()), np.int64),
             named_seen=np.zeros(len(self.fields), bool),
             heads=np.empty((3, 0)),
-            **{name: np.empty(0, dtype) for name, dtype in _ARRAYS.items()},
+            **buffers,
         )
 
     def read(self, file: Any, block_bytes: int | None = None) -> Iterator[Examples]:
@@ -97,7 +116,7 @@ class TextReader:
             scan.token_fields, scan.repeats = np.zeros(count, np.int32), np.empty(count, np.int32)
         scan.stops, scan.places = self.stops[:count], new_places(0)
         scan.values, scan.slots = np.empty(count), np.empty(count, np.uint32)
-        scan.fields = np.empty(count if self.interactions else 0, np.int32)
+        scan.value_fields = np.empty(count if self.interactions else 0, np.int32)
         scan.starts, scan.lines = np.zeros(lines + 1, np.int64), np.empty(lines, np.int64)
         scan.heads = np.empty((3, lines))
         scan.start = scan.stop = scan.rows = scan.tag_bytes = scan.missing = 0
@@ -134,7 +153,7 @@ class TextReader:
     def _examples(self, since: int, skipped: int, size: int) -> Examples:
         scan, count = self.scan, self.scan.rows
         starts = scan.starts[: count + 1]
-        values, slots, fields = (array[: starts[-1]] for array in (scan.values, scan.slots, scan.fields))
+        values, slots, fields = (array[: starts[-1]] for array in (scan.values, scan.slots, scan.value_fields))
         rows = Rows(values, slots, starts, len(scan.vocabulary))
         if self.interactions:
             try:

@@ -7,7 +7,7 @@ second, only for a sound line, finds those cells waiting in the cache.
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, inlined, prefetch, shared
-from winnow._jit.words import at, byte_at, count_bits, lowest_bit, matches, shifted, without_lowest_bit
+from winnow._jit.words import at, byte_at, count_bits, lowest_bit, matches, shifted, wide, without_lowest_bit
 from winnow.features.names import LOW_HALF, NameTable, find, first_cell, key_of, look_up, mix
 from winnow.features.sums import place_of
 from winnow.features.vocabulary import PLAIN, Vocabulary, hashed_slot
@@ -43,7 +43,7 @@ class Scan(Struct):
     # By value, and by row. The head of a row is its label, its importance and its base.
     values: Array
     slots: Array
-    fields: Array
+    value_fields: Array
     starts: Array
     heads: Array
     lines: Array
@@ -123,13 +123,18 @@ def is_line_end(byte: int) -> bool:
 def end_line(scan: Scan, stop: int, count: int, missing: int) -> int:
     """Go on past the line that ends at this separator, having made a row of its `count` tokens, unless that is −1."""
     text, tokens, slots, values, places = scan.text, scan.tokens, scan.slots, scan.values, scan.places
-    last = np.int64(scan.stops[stop])
+    last = wide(scan.stops[stop])
     if byte_at(text, last) == CR:
         if byte_at(text, last + 1) != LF:
             return fail(scan, LONE_CR, last)
         stop, last = stop + 1, last + 1
     if count >= 0:
-        table, bits, grow, keeps_fields = scan.vocabulary.features, scan.vocabulary.bits, scan.grow, len(scan.fields)
+        table, bits, grow, keeps_fields = (
+            scan.vocabulary.features,
+            scan.vocabulary.bits,
+            scan.grow,
+            len(scan.value_fields),
+        )
         if 2 * count > len(places) or (grow and bits == 0 and not table.has_room(count, last - scan.start)):
             scan.needed = count
             return NEEDS_ROOM
@@ -151,7 +156,7 @@ def end_line(scan: Scan, stop: int, count: int, missing: int) -> int:
             if place == end:
                 slots[at(end)], values[at(end)] = slot, value
                 if keeps_fields:
-                    scan.fields[at(end)] = scan.token_fields[at(n)]
+                    scan.value_fields[at(end)] = scan.token_fields[at(n)]
                 end += 1
             else:
                 values[at(place)] += value

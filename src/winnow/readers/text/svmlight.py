@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow._jit import compiled, shared
-from winnow._jit.words import at, byte_at, word_at
+from winnow._jit.words import at, byte_at, wide, word_at
 from winnow.features.names import LONG, LOW_HALF, key_of, same_text
 from winnow.features.vocabulary import PLAIN
 from winnow.readers.text import faults
@@ -36,10 +36,10 @@ def parse(scan: Scan) -> int:
     text, stops, selective = scan.text, scan.stops, scan.named.count > 0
     while scan.stop < len(stops):
         stop, end, byte = scan.stop - 1, scan.start - 1, SPACE
-        count, missing, previous, ascending, has_query = np.int64(-1), np.int64(0), -1, True, False
+        count, missing, previous, ascending, has_query = wide(-1), wide(0), -1, True, False
         while (byte == SPACE) | (byte == TAB):
             start, stop = end + 1, stop + 1
-            colon = end = np.int64(stops[at(stop)])
+            colon = end = wide(stops[at(stop)])
             byte = byte_at(text, end)
             if (byte != COLON) | (count < 0):
                 if byte == COLON:
@@ -52,7 +52,7 @@ def parse(scan: Scan) -> int:
                         return fail(scan, faults.BAD_LABEL, start)
                 continue
             stop += 1
-            end = np.int64(stops[at(stop)])
+            end = wide(stops[at(stop)])
             byte = byte_at(text, end)
             if byte == COLON:
                 return fail(scan, faults.BAD_VALUE, start)
@@ -109,7 +109,7 @@ def _check_repeats(scan: Scan, count: int) -> int:
         start, length = span >> 32, (span & LOW_HALF) - (span >> 32)
         cell = ((tokens[TOKEN_SIZE * n + HASHED] >> 32) & LOW_HALF) * size >> 32
         while cells[cell] >= 0:
-            other = TOKEN_SIZE * np.int64(cells[cell])
+            other = TOKEN_SIZE * wide(cells[cell])
             if tokens[other + WORD] == word:
                 earlier = tokens[other + SPAN] >> 32
                 if (tokens[other + SPAN] & LOW_HALF) - earlier == length and (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow._jit import compiled, inlined, shared
-from winnow._jit.words import at, byte_at
+from winnow._jit.words import at, byte_at, wide
 from winnow.features.names import key_of, look_up
 from winnow.features.vocabulary import ABSENT, CATEGORY, FULL, NAMESPACE, PLAIN
 from winnow.readers.text import faults
@@ -35,7 +35,7 @@ def parse(scan: Scan) -> int:
         # Find the first bar, and where the words before it end.
         stop, start, last_start, last_end, tab = scan.stop, scan.start, 0, -1, -1
         while True:
-            end = np.int64(stops[at(stop)])
+            end = wide(stops[at(stop)])
             byte = byte_at(text, end)
             if byte != COLON:
                 if end > start:
@@ -44,7 +44,7 @@ def parse(scan: Scan) -> int:
                     break
                 start, tab = end + 1, end if byte == TAB else tab
             stop += 1
-        count, missing, tag = np.int64(-1), np.int64(0), last_end
+        count, missing, tag = wide(-1), wide(0), last_end
         if byte == BAR:
             if tab >= 0:
                 return fail(scan, faults.TAB_IN_HEAD, tab)
@@ -77,7 +77,7 @@ def _head(scan: Scan, tag: int, tag_end: int) -> int:
     while start < tag:
         while byte_at(text, scan.stops[stop]) == COLON:
             stop += 1
-        end = np.int64(scan.stops[stop])
+        end = wide(scan.stops[stop])
         if end > start:
             if words == 3:
                 return fail(scan, faults.LONG_HEAD, start)
@@ -106,10 +106,10 @@ def _groups(scan: Scan, stop: int) -> tuple[int, int, int, int]:
     """List the tokens from the bar at `stop` on. Gives any fault, the last stop, the tokens and the missing values."""
     text, stops, vocabulary, selective = scan.text, scan.stops, scan.vocabulary, scan.named.count > 0
     count = missing = 0
-    end, byte = np.int64(stops[stop]), BAR
+    end, byte = wide(stops[stop]), BAR
     while byte == BAR:
         heading, stop = end + 1, stop + 1
-        end = np.int64(stops[stop])
+        end = wide(stops[stop])
         byte = byte_at(text, end)
         namespace, namespace_field, has_name, scale, unnamed = PLAIN, 0, end > heading, 1.0, 0
         if has_name:
@@ -120,23 +120,23 @@ def _groups(scan: Scan, stop: int) -> tuple[int, int, int, int]:
         needs_feature = byte == COLON
         if byte == COLON:
             start, stop = end + 1, stop + 1
-            end = np.int64(stops[stop])
+            end = wide(stops[stop])
             byte, scale = byte_at(text, end), number(text, start, end)
             if not has_name or byte == COLON or not abs(scale) < np.inf:
                 return fail(scan, faults.BAD_SCALE if has_name else faults.TOUCHES_BAR, heading), stop, count, missing
 
         while (byte == SPACE) | (byte == TAB):
             start, stop = end + 1, stop + 1
-            name_end = end = np.int64(stops[at(stop)])
+            name_end = end = wide(stops[at(stop)])
             byte, value, is_category = byte_at(text, end), scale, False
             if byte == COLON:
                 stop += 1
-                end = np.int64(stops[at(stop)])
+                end = wide(stops[at(stop)])
                 byte, value = byte_at(text, end), inline_number(text, name_end + 1, end) * scale
                 if (byte == COLON) | (not abs(value) < np.inf):
                     while byte == COLON:
                         stop += 1
-                        end = np.int64(stops[stop])
+                        end = wide(stops[stop])
                         byte = byte_at(text, end)
                     fault, is_category = _odd_value(scan, start, name_end, end)
                     if fault:
