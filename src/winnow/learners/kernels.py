@@ -1,4 +1,4 @@
-"""Kernels, by name or the user's own. A kernel is any function k(A, B) that gives the Gram matrix of two sets of rows."""
+"""Kernels, by name or the user's own: any function k(A, B) that gives the Gram matrix of two sets of rows."""
 
 import dataclasses
 import math

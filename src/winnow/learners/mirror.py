@@ -1,13 +1,15 @@
 """Any geometry × any matching loss × any step rule."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from winnow.errors import SettingError
+from winnow.errors import DataError, SettingError
 from winnow.geometry import Entropy, Geometry, Simplex, as_geometry
 from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, positive, whole
 from winnow.learners.batch import Space
 from winnow.learners.descent import MirrorLearner
 from winnow.learners.linear.weights import VectorWeights
+from winnow.learners.matrix.full import MatrixLearner
+from winnow.learners.matrix.weights import MatrixWeights
 from winnow.learners.steps import Implicit, as_step
 from winnow.losses import Hinge, Logistic, LogLikelihood, Loss, Softmax, as_loss
 
@@ -20,13 +22,21 @@ class _Mirror(Recipe):
     fit_intercept: bool = True
     n_features: int = N_FEATURES
 
+    accepts: ClassVar[tuple[str, ...]] = ("rows", "matrices", "complex")
+
     def start(self, space: Space) -> Learner:
         geometry, loss, step = as_geometry(self.geometry), as_loss(self.loss), as_step(self.step)
         rate = None if self.learning_rate == "auto" else positive("learning_rate, unless 'auto',", self.learning_rate)
         n = space.dimension(whole("n_features", self.n_features))
         self._check_pairing(geometry, loss, isinstance(step, Implicit))
-        return MirrorLearner(
-            VectorWeights.start(geometry, n),
+        on_matrices = len(space.shape) == 2
+        if space.complex and not on_matrices:
+            raise DataError("Complex data not supported in rows. Give Hermitian matrices, or use MatrixEG.")
+        weights: Any = (
+            MatrixWeights(geometry, (n, n), space.complex) if on_matrices else VectorWeights.start(geometry, n)
+        )
+        return (MatrixLearner if on_matrices else MirrorLearner)(
+            weights,
             loss,
             step,
             rate,
@@ -60,6 +70,9 @@ class MirrorClassifier(_Mirror):
     `learning_rate` is a constant, or "auto" for η = √(D/Σb(g)). Dual averaging then has regret at most
     (1 + √2)·√(D·Σb(g)) against any weights within divergence D of the start (Nesterov 2009). At a constant rate,
     dual averaging is the explicit step.
+
+    Given symmetric or Hermitian matrices (T, n, n), the weights are a matrix W, the activation is tr(WX), and the
+    geometry acts on eigenvalues.
     """
 
     loss: str | Loss = "logistic"

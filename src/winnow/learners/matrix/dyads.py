@@ -1,0 +1,236 @@
+"""Mirror descent on rows read as dyads, with no decomposition for each update and no n × n array."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from winnow._jit import Array
+from winnow.errors import LimitError, ModelFileError, RowError
+from winnow.learners.base import State
+from winnow.learners.batch import Batch, Instances
+from winnow.learners.descent import descend
+from winnow.learners.matrix.core import SATURATION, Core
+from winnow.learners.matrix.full import SpectralLearner, refuse_complex
+from winnow.learners.matrix.span import Span, as_block
+from winnow.limits import require_memory
+from winnow.matrices import adjoint, decompose, recompose
+
+# Up to this dimension it is cheaper to start with a basis of the whole space than to build one.
+_SMALL = 32
+_COUNTERS = ("top", "highest_top", "work", "stale")
+
+
+class DyadLearner(SpectralLearner):
+    """One output, whose Θ is a `Core` in the coordinates of a `Span`.
+
+    A batch is turned into coordinates by one product, and `descend` runs on those. Whenever it stops, the basis takes
+    in the last update, or is rotated to the eigenvectors of Θ. `dimension` is that of the space, and may be infinite.
+    """
+
+    def __init__(self, core: Core, span: Any, dimension: float, budget: int | None, *rule: Any, **options: Any) -> None:
+        super().__init__(core, *rule, **options)
+        self.core, self.span, self.dimension, self.budget = core, span, dimension, budget or math.inf
+        self.dtype = np.complex128 if core.parts == 2 else np.float64
+        self.width, self.batch_rows = 0, max(int(2**15 / dimension), 256)
+        self.eigen: tuple[Array, Array] | None = None  # A decomposition that serves until the next update.
+        self._diagonalize(np.zeros(0))
+
+    def grow(self, width: int, classes: int) -> None:
+        plain = isinstance(self.span, Span)
+        if plain and width > self.dimension:
+            raise LimitError(
+                f"There are more than n_features = {self.dimension:,} features. Raise it, or hash them with `bits`."
+            )
+        self.width = max(self.width, width)
+        self.span.grow(width)
+        if plain and not self.span.rank and width == self.dimension <= min(_SMALL, self.budget):
+            self.span.assign(np.eye(width))
+            self._diagonalize(np.zeros(width))
+
+    def check(self, X: Instances, y: Array) -> None:
+        super().check(X, y)
+        if self.core.parts < 2:
+            refuse_complex(X)
+
+    def size_after(self, X: Instances) -> float:
+        """The most bytes that it can need to learn from X."""
+        rank = int(min(self.span.rank + len(X), self.dimension, self.budget + 1))
+        return 8 * self.core.parts * (self.span.entries(as_block(X), rank, self.width) + 6 * rank**2)
+
+    def run(self, batch: Batch, learn: bool, exact: bool = False) -> None:
+        """Unless `exact`, a learner of mistakes refines a score only until its side of the threshold is certain."""
+        d, core, X = self.descent, self.core, as_block(batch.X)
+        if learn:
+            require_budget(self.size_after(X))
+        lengths = self.span.lengths(X)
+        if not np.isfinite(lengths).all():
+            raise RowError(0, "a row of this batch is too long for floating point. Scale the rows")
+        zero, rank = lengths == 0, self.span.rank
+        lengths[zero] = 1.0
+        Z = np.zeros((len(X), int(min(rank + learn * len(X), self.dimension)) + 1), self.dtype)
+        Z[:, :rank] = self.span.coordinates(X) / lengths[:, None]
+        rows = Batch(Z.view(float), batch.y, batch.weight * ~zero, batch.base, batch.scores)
+        deciding = learn and d.loss.counts_mistakes and not exact and not batch.base.any()
+        core.cut = d.threshold if deciding else math.nan
+        if learn:
+            self.eigen = None
+            self._learn(rows, X, Z, lengths)
+        else:
+            self._score(rows, Z[:, :rank])
+        batch.scores[zero, 0] = batch.base[zero] - d.threshold
+
+    def _learn(self, rows: Batch, X: Instances, Z: Array, lengths: Array) -> None:
+        core, span, t = self.core, self.span, 0
+        while t < len(rows):
+            t += descend(self.descent, rows[t:] if t else rows, True)
+            if core.unplaced:
+                self._place(X[t - 1 :], Z[t - 1 :], lengths[t - 1 :])
+                if span.rank <= self.budget:
+                    continue
+            elif t == len(rows):
+                break
+            elif not (core.count or core.stale):
+                raise RowError(t, "the weights have diverged. Lower learning_rate, or use step='implicit'")
+            rank, V = span.rank, self._settle()
+            Z[t:, : span.rank] = Z[t:, :rank] @ V.conj()
+
+    def _score(self, rows: Batch, Z: Array) -> None:
+        core = self.core
+        if not core.count or (len(rows) < 32 and self.eigen is None):
+            counters = core.work, core.stale
+            done = descend(self.descent, rows, False)
+            core.work, core.stale = counters
+            if done == len(rows):
+                return
+        (weights, rest), shares = self._weights(), np.abs(Z @ self._eigen()[1].conj()) ** 2
+        outside = 0.0 if core.full else np.maximum(1 - shares.sum(axis=1), 0.0)
+        rows.scores[:, 0] = shares @ weights + rest * outside + rows.base - self.descent.threshold
+
+    def _place(self, X: Instances, Z: Array, lengths: Array) -> None:
+        """Lengthen the basis by the part of the first row that is outside it."""
+        core, rank = self.core, self.span.rank
+        column = self.span.extend(X, Z[:, :rank], lengths)
+        for part in range(core.parts):
+            core.pending[core.count - core.parts + part, core.size + part] = 0 if column is None else column[0].real
+        core.unplaced = False
+        if column is not None:
+            Z[:, rank] = column
+            self._resize()
+            if not core.normalized:
+                core.top = np.logaddexp(core.top, 0.0)
+
+    def _resize(self) -> None:
+        core, rank = self.core, self.span.rank
+        core.reserve(rank * core.parts)
+        core.size, core.full = rank * core.parts, rank >= self.dimension
+        # In multiplications at the pace of Lanczos' method: LAPACK, the rotation of the basis, and Python.
+        core.price = core.parts**2 * rank**2 * (rank + 350 + self.span.height // 4) + 500_000
+
+    def _eigen(self) -> tuple[Array, Array]:
+        """The eigenvalues of Θ − origin·I within the span, and their eigenvectors' coordinates."""
+        if self.eigen is None:
+            core, parts = self.core, self.core.parts
+            pending = core.pending.view(self.dtype)[: core.count : parts, : self.span.rank]
+            theta = recompose(core.alphas[: core.count : parts], pending.T)
+            self.eigen = decompose(theta + np.diag(core.values[: core.size : parts]))
+        return self.eigen
+
+    def _settle(self) -> Array:
+        """Rotate the basis to the eigenvectors of Θ, within the budget. Gives the new basis in terms of the old."""
+        values, V = self._eigen()
+        self.span.rotate(V)
+        if self.span.rank > self.budget:
+            weights, rest = self._weights()
+            kept = self.span.reduce(np.abs(weights - rest), math.ceil(0.75 * self.budget))
+            values, rotation = decompose(recompose(values, adjoint(kept)))
+            self.span.rotate(rotation)
+            V = V @ kept @ rotation
+        self._diagonalize(values)
+        return V
+
+    def _diagonalize(self, values: Array) -> None:
+        """Make Θ diagonal, with these values."""
+        core = self.core
+        core.count = core.work = 0
+        core.stale, self.eigen = False, None
+        self._resize()
+        core.values[:] = 0.0
+        core.values[: core.size] = np.repeat(values, core.parts)
+        core.top = core.highest_top = self._log_trace(values)
+        core.diagonal[:] = np.exp(np.minimum(core.values - core.top, 0.0)) if core.exponential else core.values
+
+    def _log_trace(self, values: Array) -> float:
+        others = min(self.dimension - len(values), math.inf if self.core.normalized else 1)
+        return np.logaddexp.reduce(values, initial=math.log(others) if others > 0 else -math.inf)
+
+    def _weights(self) -> tuple[Array, float]:
+        """The eigenvalues of W within the span, in rising order, and the one that it has everywhere else."""
+        core, values = self.core, self._eigen()[0]
+        if not core.exponential:
+            return values, 0.0
+        shift = -self._log_trace(values) if core.normalized else core.origin
+        return np.exp(np.minimum(values + shift, SATURATION)), 0.0 if core.full else math.exp(shift)
+
+    def spectrum(self, c: int = 0) -> Array:
+        return self._weights()[0][::-1]
+
+    def components(self, c: int, count: int) -> Array:
+        require_memory(16 * self.width * min(count, self.span.rank), "The components", "Lower n_components.")
+        return self.span.directions(self._eigen()[1][:, ::-1][:, :count], self.width).T
+
+    def transform(self, X: Instances, c: int, count: int) -> Array:
+        return self.span.coordinates(as_block(X)) @ self._eigen()[1][:, ::-1][:, :count].conj()
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"directions": self.span.rank}
+
+    def _matrix(self, values: Array, rest: float) -> Array:
+        n = self.width
+        require_memory(24 * self.core.parts * n * n, f"A {n:,} × {n:,} matrix", "Use components_ and eigenvalues_.")
+        matrix = recompose(values - rest, self.span.directions(self._eigen()[1], n))
+        return (matrix + rest * np.eye(n))[None]
+
+    def coefficients(self) -> tuple[Array, Array]:
+        return self._matrix(*self._weights()), np.full(1, -self.descent.threshold)
+
+    def duals(self) -> Array:
+        """Θ, as (1, width, width)."""
+        return self._matrix(self._eigen()[0] + self.core.origin, self.core.origin)
+
+    def set_duals(self, theta: Array) -> None:
+        values, vectors = decompose(theta[0] - self.core.origin * np.eye(self.width))
+        moved = np.abs(values) > 1e-13 * (np.abs(values).max() + abs(self.core.origin))
+        self.span.assign(vectors[:, moved])
+        self._diagonalize(values[moved])
+        if self.span.rank > self.budget:
+            self._settle()
+
+    def state(self) -> State:
+        d, core = self.descent, self.core
+        return {
+            "span": self.span.state(),
+            "values": core.values[: core.size : core.parts].copy(),
+            "alphas": core.alphas[: core.count],
+            "pending": core.pending[: core.count, : core.size].copy(),
+            "counters": {name: getattr(core, name) for name in _COUNTERS},
+            "tuning": [float(d.rates[0]), float(d.largest[0]), float(d.total[0]), d.target_size],
+        }
+
+    def restore(self, state: State) -> None:
+        d, core, count = self.descent, self.core, len(state["alphas"])
+        self.span.restore(state["span"])
+        size = self.span.rank * core.parts
+        if self.span.rank > self.dimension or count > 65 + size // 2 or state["pending"].shape != (count, size):
+            raise ModelFileError("The saved weights do not fit the learner.")
+        self._diagonalize(state["values"])
+        core.pending[:] = 0.0
+        core.count, core.alphas[:count], core.pending[:count, :size] = count, state["alphas"], state["pending"]
+        for name in _COUNTERS:
+            setattr(core, name, state["counters"][name])
+        core.stale = core.stale or count >= 64 + size // 2
+        d.rates[0], d.largest[0], d.total[0], d.target_size = state["tuning"]
+
+
+def require_budget(size: float) -> None:
+    require_memory(size, "The directions learned so far", "Set `budget`, or lower it, to keep only that many.")

@@ -1,0 +1,165 @@
+"""Weights for m × n instances: the simplex geometry on [[0, X], [Xᵀ, 0]], whose eigenvalues are ± singular values."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from winnow._jit import Array
+from winnow.errors import ModelFileError
+from winnow.geometry import Simplex
+from winnow.learners.base import Learner, State
+from winnow.learners.batch import Batch, Instances, Rows
+from winnow.learners.matrix.dyads import require_budget
+from winnow.learners.matrix.span import Span, as_block
+from winnow.learners.matrix.weights import MatrixWeights
+from winnow.limits import require_memory
+from winnow.losses import Mistake
+
+
+def singular_weights(sigma: Array, shape: tuple[int, ...]) -> Array:
+    """The singular values of W from those of Θ, of which zeros may be left out: 2·sinh σ/(2·Σcosh σ + |m − n|)."""
+    top = sigma.max(initial=0.0)
+    rising, falling = np.exp(sigma - top), np.exp(-sigma - top)
+    total = np.sum(rising + falling) + (sum(shape) - 2 * len(sigma)) * math.exp(-top)
+    return -np.expm1(-2 * sigma) * rising / total
+
+
+class RectangularWeights(MatrixWeights):
+    """`MatrixWeights` with the singular value decomposition in place of the eigendecomposition."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        super().__init__(Simplex(), shape)
+        self.parts = 0
+
+    def _starting_factors(self) -> Any:
+        m, n = self.theta.shape[1:]
+        return np.zeros((m, 0)), np.zeros(0), np.zeros((0, n))
+
+    def _factorize(self, theta: Array) -> Any:
+        return np.linalg.svd(theta, full_matrices=False)
+
+    def _compose(self, factors: Any) -> Array:
+        left, sigma, right = factors
+        return (left * singular_weights(sigma, self.theta.shape[1:])) @ right
+
+    def spectrum(self, c: int) -> tuple[Array, Array]:
+        left, sigma, _ = self.decomposed(c)
+        return singular_weights(sigma, self.theta.shape[1:]), left
+
+    def _whole(self, A: Array) -> Array:
+        return A.copy()
+
+
+class PairLearner(Learner):
+    """One output on instances uvᵀ. Θ is a small `core` between the span of the mistakes' u and that of their v.
+
+    A row is u followed by v. If `paired` is false it is a dyad, with its unit vector for both.
+    """
+
+    batch_rows = 256
+
+    def __init__(self, shape: tuple[int, int], paired: bool, rate: float, budget: int | None) -> None:
+        self.shape, self.paired, self.rate, self.budget = shape, paired, rate, budget or math.inf
+        self.spans = Span(), Span()
+        self.widths = list(shape) if paired else [0, 0]
+        self._set_core(np.zeros((0, 0)))
+
+    def grow(self, width: int, classes: int) -> None:
+        self.widths = self.widths if self.paired else [max(width, self.widths[0])] * 2
+        for span, own in zip(self.spans, self.widths, strict=True):
+            span.grow(own)
+
+    def size_after(self, X: Instances) -> float:
+        """The most bytes that it can need to learn from X."""
+        ranks = [int(min(s.rank + len(X), n, self.budget + 1)) for s, n in zip(self.spans, self.widths, strict=True)]
+        bases = sum(map(Span.entries, self.spans, [as_block(X)] * 2, ranks, self.widths))
+        return 8 * (bases + 6 * math.prod(ranks))
+
+    def _sides(self, X: Instances) -> list[Instances]:
+        m = self.shape[0]
+        if not self.paired:
+            return [X, X]
+        if not isinstance(X, Rows):
+            return [X[:, :m], X[:, m:]]
+        slots, values, sides = X.slots[X.starts[0] : X.starts[-1]], X.stored(), []
+        for own, first in ((slots < m, 0), (slots >= m, m)):
+            starts = np.append(0, np.cumsum(own))[X.starts - X.starts[0]]
+            sides.append(Rows(values[own], slots[own] - np.uint32(first), starts, X.width))
+        return sides
+
+    def run(self, batch: Batch, learn: bool, exact: bool = True) -> None:
+        if learn:
+            require_budget(self.size_after(batch.X))
+        sides = self._sides(as_block(batch.X))
+        lengths = np.array([span.lengths(X) for span, X in zip(self.spans, sides, strict=True)])
+        sizes = lengths.prod(axis=0) if self.paired else 1.0 * (lengths[0] > 0)
+        lengths[lengths == 0] = 1.0
+        Z = [span.coordinates(X) / own[:, None] for span, X, own in zip(self.spans, sides, lengths, strict=True)]
+        labels, pulls = 2 * batch.y - 1, self.rate * batch.weight * sizes * (learn & ~np.isnan(batch.y))
+        t = 0
+        while t < len(batch):
+            ahead = slice(t, t + 32 if learn else None)
+            scores = np.einsum("ij,ij->i", Z[0][ahead] @ self.W, Z[1][ahead]) * sizes[ahead] + batch.base[ahead]
+            batch.scores[ahead, 0] = scores
+            wrong = np.flatnonzero((Mistake().gradient(scores, labels[ahead]) != 0) & (pulls[ahead] > 0))
+            if not len(wrong):
+                t += len(scores)
+                continue
+            t += wrong[0]
+            for side, span in enumerate(self.spans):
+                if (column := span.extend(sides[side][t:], Z[side][t:], lengths[side, t:])) is not None:
+                    Z[side] = np.column_stack([Z[side], np.append(np.zeros(t), column)])
+            core = labels[t] * pulls[t] * np.outer(Z[0][t], Z[1][t])
+            core[: len(self.core), : self.core.shape[1]] += self.core
+            self._set_core(core)
+            if max(core.shape) > self.budget:
+                Z = [z @ V for z, V in zip(Z, self._reduce(), strict=True)]
+            t += 1
+
+    def _set_core(self, core: Array) -> None:
+        self.core = core
+        self.left, self.sigma, self.right = np.linalg.svd(core, full_matrices=False)
+        self.W = (self.left * self.spectrum()) @ self.right
+
+    def _reduce(self) -> tuple[Array, Array]:
+        """Keep the largest singular values. Gives the new bases in terms of the old."""
+        rank = math.ceil(0.75 * self.budget)
+        bases = self.left[:, :rank], self.right[:rank].T
+        for span, V in zip(self.spans, bases, strict=True):
+            span.rotate(V)
+        self._set_core(np.diag(self.sigma[:rank]))
+        return bases
+
+    def spectrum(self) -> Array:
+        """The singular values of W, largest first."""
+        return singular_weights(self.sigma, self.shape)
+
+    def _matrix(self, core: Array) -> Array:
+        m, n = self.widths
+        require_memory(16 * m * n, f"A {m:,} × {n:,} matrix", "Use decision_function.")
+        return self.spans[1].directions(self.spans[0].directions(core, m).T, n).T[None]
+
+    def coefficients(self) -> tuple[Array, Array]:
+        return self._matrix(self.W), np.zeros(1)
+
+    def duals(self) -> Array:
+        """Θ, as (1, m, n)."""
+        return self._matrix(self.core)
+
+    def set_duals(self, theta: Array) -> None:
+        left, sigma, right = np.linalg.svd(theta[0], full_matrices=False)
+        rank = int(min(np.count_nonzero(sigma > 1e-13 * sigma[0]), self.budget))
+        self.spans[0].assign(left[:, :rank])
+        self.spans[1].assign(right[:rank].T)
+        self._set_core(np.diag(sigma[:rank]))
+
+    def state(self) -> State:
+        return {"spans": [span.state() for span in self.spans], "core": self.core}
+
+    def restore(self, state: State) -> None:
+        for span, saved in zip(self.spans, state["spans"], strict=True):
+            span.restore(saved)
+        if state["core"].shape != tuple(span.rank for span in self.spans):
+            raise ModelFileError("The saved weights do not fit the learner.")
+        self._set_core(np.array(state["core"], float))
