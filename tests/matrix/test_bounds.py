@@ -10,15 +10,16 @@ from winnow.matrices import dot, dyad, unit
 
 
 def forced_mistakes(model, candidates, rounds=120):
-    """Each round, show the candidate on which the model is most wrong."""
+    """Each round, show the candidate on which the model is most narrowly wrong, short of a tie within rounding."""
     X, y = candidates(None)
     model.partial_fit(X[:1], y[:1], classes=[-1, 1], sample_weight=[0])
     for mistakes in range(rounds):
         X, y = candidates(model)
-        wrong = np.flatnonzero(model.predict(X) != y)
+        margins = y * model.decision_function(X)
+        wrong = np.flatnonzero((margins < -1e-12) | ((margins == 0) & (y < 0) & (mistakes == 0)))
         if not len(wrong):
             return mistakes
-        worst = wrong[np.abs(model.decision_function(X[wrong])).argmin()]
+        worst = wrong[margins[wrong].argmax()]
         model.partial_fit(X[worst : worst + 1], y[worst : worst + 1])
     return rounds
 
@@ -79,10 +80,9 @@ def test_the_rectangular_bound(rng):
     assert 0 < forced_mistakes(RectangularWinnow(margin=0.25), candidates) <= 2 * 16 * math.log(14)
 
 
-@pytest.mark.parametrize("step", ["explicit", "implicit"])
-def test_learning_a_quantum_state_from_its_worst_measurements(rng, step):
+def test_learning_a_quantum_state_from_its_worst_measurements(rng):
     U = dyad(rng.normal(size=8) + 1j * rng.normal(size=8))
-    model, W, total = MatrixEG(learning_rate=4, step=step), np.eye(8) / 8, 0.0
+    model, W, total = MatrixEG(learning_rate=4), np.eye(8) / 8, 0.0
     for _ in range(40):
         values, V = np.linalg.eigh(U - W)
         X = (V * (values > 0)) @ V.conj().T

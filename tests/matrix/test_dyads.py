@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import textbook
+from matrix import textbook
 from scipy import sparse
 
 from winnow import MatrixEG, MatrixPerceptron, MatrixWinnow, datasets, limits, progressive

@@ -21,7 +21,7 @@ _STEP_WORK = 1000
 
 
 class Core(Struct):
-    """The `Weights` of `descent.py` for one output, with Θ = origin·I + diag(values) + Σ alphas[i]·pending[i]pending[i]ᵀ.
+    """The `Weights` of `descent.py` for one output: Θ = origin·I + diag(values) + Σ alphas[i]·dyad(pending[i]).
 
     An instance is the first `size` coordinates of a unit vector. What is left of its length lies outside the basis,
     and is one more coordinate. A complex coordinate is `parts` = 2 real ones, and its dyad the sum of two real dyads.

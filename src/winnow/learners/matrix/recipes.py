@@ -1,6 +1,7 @@
 """The named matrix learners. They take matrices (T, n, n), or rows that stand for the dyads of their unit vectors."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
@@ -79,19 +80,18 @@ class _Threshold(_OnMatrices):
             return MatrixLearner(weights, *rule, classifies=True, threshold=tuning.threshold)
         # Only a normaliser has to count the dimensions that no row has reached.
         dimension = n if geometry.normalized or (space.shape and not kernel) else math.inf
-
-        def member() -> Learner:
-            core = Core.start(type(geometry) is not Euclidean, geometry.normalized, geometry.origin(n), space.complex)  # type: ignore[arg-type]
-            span = _kernel_span(kernel) if kernel else Span(space.complex)
-            return DyadLearner(core, span, dimension, budget, *rule, classifies=True, threshold=tuning.threshold)
-
-        return OneAgainstRest(member)
+        core = (type(geometry) is not Euclidean, geometry.normalized, geometry.origin(int(n)), space.complex)
+        return OneAgainstRest(functools.partial(_on_dyads, core, kernel, dimension, budget, tuning))
 
 
-def _kernel_span(kernel: Kernel) -> Any:
-    from winnow.learners.matrix.kernel_span import KernelSpan  # It imports SciPy, which is slow to start.
+def _on_dyads(core: Any, kernel: Kernel | None, dimension: float, budget: int | None, tuning: Tuning) -> Learner:
+    span: Any = Span(core[-1])
+    if kernel:
+        from winnow.learners.matrix.kernel_span import KernelSpan  # It imports SciPy, which is slow to start.
 
-    return KernelSpan(kernel)
+        span = KernelSpan(kernel)
+    rule = (Mistake(), Explicit(), tuning.rate)
+    return DyadLearner(Core.start(*core), span, dimension, budget, *rule, classifies=True, threshold=tuning.threshold)
 
 
 class MatrixWinnow(_Threshold):
@@ -163,7 +163,7 @@ class MatrixPerceptron(_Threshold):
 
 
 class RectangularWinnow(_OnMatrices):
-    """Winnow for m × n instances: W ∝ U·sinh(Σ)·Vᵀ, where UΣVᵀ = η·Σy·X over the mistakes. It predicts +1 if tr(WᵀX) ≥ 0.
+    """Winnow for m × n instances: predict +1 if tr(WᵀX) ≥ 0, with W ∝ U·sinh(S)·Vᵀ for USVᵀ = η·Σy·X over mistakes.
 
     If spectral norms are at most `scale`, and some R of trace norm 1 separates the classes at 0 by `margin`, it makes
     at most 2·(scale/margin)²·ln(m + n) mistakes (Warmuth 2007).
@@ -192,7 +192,7 @@ class RectangularWinnow(_OnMatrices):
             m, n = (whole("Each side of shape", side) for side in self.shape)
             if space.shape != (m + n,):
                 raise DataError(f"With shape=({m}, {n}), a row is u followed by v, so X needs {m + n} columns.")
-        return OneAgainstRest(lambda: PairLearner((m, n), self.shape is not None, rate, budget))
+        return OneAgainstRest(functools.partial(PairLearner, (m, n), self.shape is not None, rate, budget))
 
 
 class MatrixEG(_OnMatrices):

@@ -161,7 +161,8 @@ def _add_products(X: Rows, places: Array, Q: Array, Z: Array) -> None:
         slots, values = X.row(t)
         z = Z[t]
         for k in range(len(slots)):
-            if place := places[slots[k]]:
-                q, value = Q[place - 1], values[k]
+            place = places[slots[k]] - 1
+            if place >= 0:
+                q, value = Q[place], values[k]
                 for j in range(len(z)):
                     z[j] += value * q[j]
