@@ -73,7 +73,8 @@ class DensityLearner(Learner):
         means = batch.scores[:, 1:] = self.rule.means(sums[:-1], counts[:-1])
         losses = np.where(seen, self.family.log_loss(x, means), 0.0)
         batch.scores[:, 0] = np.cumsum(losses, axis=1)[:, -1] if losses.size else 0.0
-        self.sums[:], self.counts[:] = sums[-1], counts[-1]
+        if learn:
+            self.sums, self.counts = sums[-1].copy(), counts[-1].copy()
 
     def _check_rounds(self, batch: Batch, learn: bool, late: Array) -> None:
         if (wrong := np.flatnonzero(late | (learn & (batch.weight != 0) & (batch.weight != 1)))).size:

@@ -49,7 +49,7 @@ class PortfolioLearner(ExpertLearner):
             last = self.last_prices if self.last_prices.any() else prices[0]
             X = Rows.from_dense(prices / (np.vstack([last, prices[:-1]]) if learn else last))
             if learn:
-                self.last_prices[:] = prices[-1]
+                self.last_prices = prices[-1].copy()
         super().run(Batch(X, np.ones(count), batch.weight, np.zeros(count), batch.scores), learn)
         if learn:  # A running sum adds in one order, however the rows are cut.
             self.log_wealth = float(np.cumsum(np.append(self.log_wealth, np.log(batch.scores[:, 0])))[-1])
@@ -73,7 +73,7 @@ def best_constant_rebalanced(relatives: Any) -> tuple[Array, float]:
     from scipy.optimize import minimize
 
     X = np.asarray(relatives, float)
-    if X.ndim != 2 or not X.size or not ((X > 0) & (X < np.inf)).all():
+    if X.ndim != 2 or not X.size or not ((X > 0) & np.isfinite(X)).all():
         raise DataError("Price relatives must be positive and finite, with a row a period and a column an asset.")
     periods, assets = X.shape
 

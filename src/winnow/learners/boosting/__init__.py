@@ -1,0 +1,5 @@
+"""Boosting as entropy projection."""
+
+from winnow.learners.boosting.recipes import AdaBoost
+
+__all__ = ["AdaBoost"]
