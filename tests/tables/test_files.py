@@ -24,6 +24,7 @@ FORMS = {
     "blank rows": CLEAN.replace("yes\n", "yes\n\n  \n,,,\n") + "\n",
     "title": "Sales, by city\n\n" + CLEAN,
     "padded title": "Sales,,,\nExported,today,,\n,,,\n" + CLEAN,
+    "comment": "# of, day, city, y\n" + CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
     "padding": CLEAN.replace(",", " , "),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
@@ -61,6 +62,7 @@ def test_a_table_reads_the_same_however_it_is_saved(read, form):
         ("a,label\n1,2\n", {"label": "lable"}, "Did you mean 'label'"),
         ("a,a,y\n1,2,3\n", {}, "two columns named 'a'"),
         ("1.5,2\n2.5,3\n", {"label": None}, "--header-line"),
+        ("7,2\n2,3\n", {"label": None}, "--header-line"),
         ("a;y\n1,234;1\n", {}, "--decimal"),
         ("a,y\n01/02/2024,1\n", {}, "--date-format"),
         ("a,y\ncafé,1\n".encode("cp1252"), {}, "line 2: this is not UTF-8 text. Name its encoding"),
@@ -163,6 +165,13 @@ def test_predicting_matches_columns_by_name(read):
     assert "no column 'b'" in read("a,y\n1,2\n", features=trained.features, grow=False).error
 
 
+def test_odd_headers_and_codes(read):
+    assert read(",a\n0,1\n1,2\n").rows == [{"a": 1}, {"Unnamed: 0": 1, "a": 2}]
+    assert read("0,1\n5,6\n").rows == [{"0": 5, "1": 6}]
+    assert read("a\n1_1\n").rows == [{"a=1_1": 1}]
+    assert read("t\nhi, you\n", features=Features(Encoding(text="t"))).rows == [{"t^hi": 1, "t^you": 1}]
+
+
 def test_names_and_paths_are_only_text(read):
     read("wrong,y\n1,1\n", "d1.csv")
     name = "a'); DROP TABLE x; --"
@@ -194,7 +203,8 @@ def test_standard_input_needs_no_pandas():
     script = (
         "import sys; from winnow.features.encoder import Features; from winnow.readers.options import ReadOptions;"
         "from winnow.readers.tables import read_table;"
-        "print(sum(map(len, read_table('-', 'csv', Features(), ReadOptions(label='y'), True))), 'pandas' in sys.modules)"
+        "batches = read_table('-', 'csv', Features(), ReadOptions(label='y'), True);"
+        "print(sum(map(len, batches)), 'pandas' in sys.modules)"
     )
     assert (
         subprocess.run([sys.executable, "-c", script], input=CLEAN, capture_output=True, text=True).stdout

@@ -39,7 +39,7 @@ def as_instances(X: Any) -> Instances:
     """Real rows become `Rows`; matrices and complex rows stay arrays. Nothing is copied without need."""
     if hasattr(X, "tocsr"):
         return _from_sparse(X)
-    X = np.asarray(X)
+    X = np.asarray(X.astype(np.result_type(X, float)).filled(np.nan) if hasattr(X, "filled") else X)
     if X.ndim not in (2, 3):
         raise DataError(
             f"Expected a 2D array of rows or a 3D array of matrices, got a {X.ndim}D array instead. "

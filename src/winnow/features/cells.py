@@ -37,6 +37,8 @@ _NO_MARKS = str.maketrans("", "", ",. '’")
 
 def numbers(cells: Sequence[str], decimal: str = ".") -> tuple[Array, list[int]]:
     """The numbers in the cells, with NaN for a missing one, and the positions of the cells that hold something else."""
+    if "_" in "".join(cells):  # Python would take the code 1_1 for eleven.
+        cells = [cell.replace("_", "!") for cell in cells]
     if decimal == "." and (values := _floats(cells)) is not None:
         return values, []
     cells = list(map(str.strip, cells))

@@ -22,14 +22,16 @@ class Frame(NamedTuple):
 
 
 def is_frame(X: Any) -> bool:
-    return hasattr(X, "columns") or hasattr(X, "collect")
+    return hasattr(X, "collect") or hasattr(X, "columns")
 
 
 def from_array(X: Array, names: list[Any] | None = None) -> Frame:
     if X.dtype.kind in "biuf":
         return Frame(names, X.shape, lambda position: X[:, position], lambda _: NUMBER, X)
     first = X[: judged_rows(X.shape[1])]
-    return Frame(names, X.shape, lambda position: X[:, position], lambda position: judge_objects(first[:, position]))
+    return Frame(
+        names, X.shape, lambda position: X[:, position], lambda position: judge_objects(list(first[:, position]))
+    )
 
 
 def from_frame(X: Any) -> Frame:

@@ -36,7 +36,9 @@ class _Table:
 
     def __init__(self, reading: Reading, lines: Lines, session: tuple[Any, str]) -> None:
         self.reading, self.lines, features = reading, lines, reading.features
-        expected = [reading.label] if reading.label and reading.grow else [*(features.columns or ()), reading.label]
+        expected = [reading.label]
+        if not (reading.label and reading.grow):
+            expected += [*features.schema.kinds, *features.schema.told]
         self.dialect, names, sample = read_layout(lines, reading.format, reading.options, list(filter(None, expected)))
         self.first_column = sample[0]
         if reading.decimal is None:

@@ -15,7 +15,8 @@ from winnow.readers.tables.records import Dialect, has_width
 # The header is looked for among this many rows.
 _HEAD_ROWS = 40
 
-_FRACTION = re.compile(r"\s*[-+]?\d*[.,]\d+\s*")
+_WHOLE = re.compile(r"[-+]?\d+")
+_FRACTION = re.compile(r"[-+]?\d*[.,]\d+")
 _MARKED = re.compile(r"(?m)^[^\w\n.,]*(\d[\d '’\xa0\u202f]*[.,][\d.,]*)(?:[eE][-+]?\d+)?[^\w\n]*$")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WITH = {
@@ -32,7 +33,7 @@ class Layout(NamedTuple):
 
 
 class _Head(NamedTuple):
-    fit: tuple[bool, float]
+    fit: tuple[bool, bool, float]
     dialect: Dialect
     line: int
     cells: list[str]
@@ -51,7 +52,7 @@ def read_layout(lines: Lines, format: str, options: ReadOptions, expected: Colle
     if options.header_line == 0:
         names = list(map(str, range(len(names))))
     else:
-        if options.header_line is None and not head.fit[0] and any(map(_FRACTION.fullmatch, names)):
+        if options.header_line is None and not head.fit[0] and _is_data(names, head.line):
             raise DataError(
                 f"{lines.source}, line {head.line} has numbers where the column names should be. Give the line of the "
                 "names with --header-line, or --header-line 0 if there are none, which names the columns 0, 1, 2..."
@@ -91,23 +92,32 @@ def _head(text: bytes, dialect: Dialect, options: ReadOptions, known: set[str]) 
         return None
     widths = Counter(len(cells) for _, cells, _ in first)
     usual = max(widths, key=lambda width: (widths[width], width))
-    filled = [sum(map(bool, map(bytes.strip, cells))) for _, cells, _ in first]
+    # A header may leave an index column unnamed, so an empty first cell does not count against a row.
+    filled = [1 + sum(map(bool, map(bytes.strip, cells[1:]))) for _, cells, _ in first]
 
     def is_named(row: int) -> bool:
         return bool(known) and any(folded(cell.decode()) in known for cell in first[row][1])
 
     def is_full(row: int) -> bool:
-        """A title fills fewer cells than the rows below it. A header may leave an index column unnamed."""
-        return filled[row] >= max(filled[row : row + 3]) - (filled[row] > 1 and not first[row][1][0].strip())
+        """A title fills fewer cells than the rows below it."""
+        return filled[row] >= max(filled[row : row + 3])
 
     candidates = range(len(first) if options.header_line is None else 1)
     wide = [row for row in candidates if len(first[row][1]) >= usual - 1 and 2 * filled[row] > max(filled)]
-    tests = itertools.chain(filter(is_named, wide), filter(is_named, candidates), filter(is_full, wide), [0])
-    row = next(tests)
+    uncommented = [row for row in wide if not first[row][1][0].startswith(b"#")]
+    row = next(itertools.chain(filter(is_named, [*uncommented, *candidates]), filter(is_full, wide), [0]))
     line, cells, end = first[row]
-    fitting = sum(has_width(others, len(cells), filled[row]) for _, others, _ in first[row:])
-    share = fitting / len(first) if len(cells) > 1 else 0.0
-    return _Head((is_named(row), share), dialect, line, list(map(bytes.decode, cells)), end)
+    share = sum(has_width(others, len(cells), filled[row]) for _, others, _ in first[row:]) / len(first)
+    # A delimiter that the file lacks fits every row, as one column.
+    fit = is_named(row), len(cells) > 1, share
+    return _Head(fit, dialect, line, list(map(bytes.decode, cells)), end)
+
+
+def _is_data(names: list[str], line: int) -> bool:
+    """Whether a supposed header is more likely a row of data. Programs do number columns from 0 or 1."""
+    names = list(filter(None, names))
+    counted = line == 1 and any(names == [str(first + j) for j in range(len(names))] for first in (0, 1))
+    return not counted and (all(map(_WHOLE.fullmatch, names)) or any(map(_FRACTION.fullmatch, names)))
 
 
 def judge_decimal(source: str, cells: Iterable[str], delimiter: bytes) -> str | None:

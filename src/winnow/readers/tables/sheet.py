@@ -69,7 +69,7 @@ class Reading:
         if self.words is None:
             self.judge_labels(list(itertools.islice(filter(str.strip, cells), 1000)))
         if not self.words:
-            return self.values(str(self.label), NUMBER, cells, lines, faults, "Declare such labels with --classes")
+            return self.values(str(self.label), NUMBER, cells, lines, faults, "If it is a class, use --classes")
         names = {cell: composed(cell.strip()) for cell in set(cells)}
         missing = {cell: None for cell, name in names.items() if name in _NO_LABEL and name not in self.options.classes}
         return np.fromiter(map((names | missing).__getitem__, cells), object, len(cells))
