@@ -24,9 +24,17 @@ class _Weighted(Estimator):
     @property
     def coef_(self) -> Array:
         """W for a regressor, and (1 or classes, n, n) for a classifier. For rows it is formed only now, if it fits."""
-        found = self._fitted().coefficients()
-        assert found is not None
-        return found[0] if self.task == "classify" else found[0][0]
+        W = self._learner().matrices()
+        return self._sign() * W[self._outputs()] if self.task == "classify" else W[0]
+
+    def _outputs(self) -> list[int]:
+        """The learner's outputs, in the order of the classes."""
+        numbers = self._fitted().classes.ordered()[1]
+        return list(numbers) if len(numbers) > 2 else [0]
+
+    def _sign(self) -> int:
+        """−1 if the learner's positive class, of two that were not declared, turned out to sort first."""
+        return -1 if list(self._fitted().classes.ordered()[1]) == [1, 0] else 1
 
 
 class _Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Weighted, Classifier):
@@ -35,13 +43,10 @@ class _Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Weighted, Cl
     It lists only directions that its mistakes have touched. If they are too few, the rest are zeros.
     """
 
-    n_components: int | None
-
     @property
     def intercept_(self) -> Array:
         """Minus the threshold, so that `decision_function` is tr(coef_·X) + intercept_."""
-        learner, numbers = self._learner(), self._fitted().classes.ordered()[1]
-        return np.full(learner.outputs, learner.threshold if list(numbers) == [1, 0] else -learner.threshold)
+        return np.full(len(self._outputs()), -self._sign() * self._learner().threshold)
 
     @property
     def eigenvalues_(self) -> Array:
@@ -68,16 +73,12 @@ class _Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Weighted, Cl
     def _n_features_out(self) -> int:
         return self._count() * len(self._outputs())
 
-    def _outputs(self) -> list[int]:
-        numbers = self._fitted().classes.ordered()[1]
-        return list(numbers) if len(numbers) > 2 else [0]
-
     def _count(self) -> int:
         recipe: Any = self._fitted().recipe
         if count := recipe.n_components or getattr(recipe, "rank", None):
             return count
         learner = self._learner()
-        return max(1, *(np.count_nonzero(learner.spectrum(c) >= learner.threshold) for c in self._outputs()))
+        return max(1, *(int(np.sum(learner.spectrum(c) >= learner.threshold)) for c in self._outputs()))
 
     @staticmethod
     def _stacked(arrays: list[Array], count: int) -> Array:

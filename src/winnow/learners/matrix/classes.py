@@ -58,12 +58,11 @@ class OneAgainstRest(Learner):
         return self.members[c].transform(X, 0, count)
 
     def describe(self) -> dict[str, Any]:
-        spectrum = largest([member.spectrum() for member in self.members])
-        return {"spectrum": spectrum, "directions": len(spectrum)}
+        spectra = [member.spectrum() for member in self.members]
+        return {"spectrum": largest(spectra), "directions": max(map(len, spectra))}
 
-    def coefficients(self) -> tuple[Array, Array]:
-        weights, intercepts = zip(*(member.coefficients() for member in self.members), strict=True)
-        return np.concatenate(weights), np.concatenate(intercepts)
+    def matrices(self) -> Array:
+        return np.concatenate([member.matrices() for member in self.members])
 
     def duals(self) -> Array:
         """Θ, with the outputs along the first axis."""

@@ -28,9 +28,10 @@ class DyadLearner(SpectralLearner):
     in the last update, or is rotated to the eigenvectors of Θ. `dimension` is that of the space, and may be infinite.
     """
 
-    def __init__(self, core: Core, span: Any, dimension: float, budget: int | None, *rule: Any, **options: Any) -> None:
+    def __init__(self, core: Any, span: Any, dimension: float, budget: int | None, *rule: Any, **options: Any) -> None:
         super().__init__(core, *rule, **options)
-        self.core, self.span, self.dimension, self.budget = core, span, dimension, budget or math.inf
+        self.core: Core = core
+        self.span, self.dimension, self.budget = span, dimension, budget or math.inf
         self.dtype = np.complex128 if core.parts == 2 else np.float64
         self.width, self.batch_rows = 0, max(int(2**15 / dimension), 256)
         self.eigen: tuple[Array, Array] | None = None  # A decomposition that serves until the next update.
@@ -182,17 +183,17 @@ class DyadLearner(SpectralLearner):
     def transform(self, X: Instances, c: int, count: int) -> Array:
         return self.span.coordinates(as_block(X)) @ self._eigen()[1][:, ::-1][:, :count].conj()
 
-    def describe(self) -> dict[str, Any]:
-        return super().describe() | {"directions": self.span.rank}
-
     def _matrix(self, values: Array, rest: float) -> Array:
         n = self.width
         require_memory(24 * self.core.parts * n * n, f"A {n:,} × {n:,} matrix", "Use components_ and eigenvalues_.")
         matrix = recompose(values - rest, self.span.directions(self._eigen()[1], n))
         return (matrix + rest * np.eye(n))[None]
 
-    def coefficients(self) -> tuple[Array, Array]:
-        return self._matrix(*self._weights()), np.full(1, -self.descent.threshold)
+    def matrices(self) -> Array:
+        return self._matrix(*self._weights())
+
+    def coefficients(self) -> None:  # type: ignore[override]
+        """None, since W is formed only for those who ask for `matrices`."""
 
     def duals(self) -> Array:
         """Θ, as (1, width, width)."""

@@ -35,8 +35,12 @@ class SpectralLearner(MirrorLearner):
         """The coordinates of rows along the `components`, or the variances of matrices along them."""
         raise NotImplementedError
 
+    def matrices(self) -> Array:
+        """W, as (outputs, n, n)."""
+        return self.descent.weights.coefficients()
+
     def describe(self) -> dict[str, Any]:
-        return {"spectrum": self.spectrum(0).tolist()}
+        return {"spectrum": largest([self.spectrum(c) for c in range(self.outputs)])}
 
 
 def refuse_complex(X: Instances) -> None:
@@ -91,9 +95,6 @@ class MatrixLearner(SpectralLearner):
     def transform(self, X: Instances, c: int, count: int) -> Array:
         V = self.components(c, count).T
         return np.einsum("ik,tik->tk", V.conj(), X @ V).real
-
-    def describe(self) -> dict[str, Any]:
-        return {"spectrum": largest([self.spectrum(c) for c in range(self.outputs)])}
 
 
 def largest(spectra: list[Array]) -> list[float]:

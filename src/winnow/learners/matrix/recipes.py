@@ -34,6 +34,10 @@ from winnow.losses import Mistake, as_loss
 
 KernelSetting = str | Callable[[Any, Any], Array] | None
 
+# Dual averaging gives the automatic rate its bound. But the log-likelihood's gradients are unbounded, and after one
+# large one it would shrink away all that has been learned.
+_USUAL_STEPS = {"square": "dual_averaging", "log_likelihood": "explicit"}
+
 
 class _Saturating(Entropy):
     """Winnow's geometry, with weights that stop short of overflow. Θ itself is never clipped."""
@@ -200,7 +204,8 @@ class MatrixEG(_OnMatrices):
 
     `loss` is square, with g = tr(WX) − y, or log_likelihood, where y counts the outcome X of a measurement. Instances
     are Hermitian matrices, or rows that stand for the dyads of their unit vectors. `learning_rate` and `step` are those
-    of `MirrorRegressor`, and `budget` that of `MatrixWinnow`.
+    of `MirrorRegressor`, and `budget` that of `MatrixWinnow`. For a table of counts, use log_likelihood with a few
+    hundred `passes`. At a constant rate, the default step is the explicit one.
 
     If each instance's eigenvalues span at most R, the square loss at a constant rate η < 4/R² totals at most
     L_U/(1 − ηR²/4) + ln(n)/η for any density matrix U (Tsuda, Rätsch and Warmuth 2005).
@@ -208,12 +213,13 @@ class MatrixEG(_OnMatrices):
 
     loss: str = "square"
     learning_rate: float | str = "auto"
-    step: str = "explicit"
+    step: str | None = None
 
     task: ClassVar[Task] = "regress"
 
     def start(self, space: Space) -> Learner:
-        loss, step = as_loss(choose("loss", self.loss, ("square", "log_likelihood"))), as_step(self.step)
+        loss = as_loss(choose("loss", self.loss, _USUAL_STEPS))
+        step = as_step(_USUAL_STEPS[self.loss] if self.step is None else self.step)
         rate = None if self.learning_rate == "auto" else positive("learning_rate, unless 'auto',", self.learning_rate)
         n, budget = self._dimension(space), self._budget()
         options: dict[str, Any] = {"classifies": False, "radius": Simplex().radius(n)}

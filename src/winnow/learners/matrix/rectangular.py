@@ -58,6 +58,7 @@ class PairLearner(Learner):
     """
 
     batch_rows = 256
+    threshold = 0.0
 
     def __init__(self, shape: tuple[int, int], paired: bool, rate: float, budget: int | None) -> None:
         self.shape, self.paired, self.rate, self.budget = shape, paired, rate, budget or math.inf
@@ -140,8 +141,9 @@ class PairLearner(Learner):
         require_memory(16 * m * n, f"A {m:,} × {n:,} matrix", "Use decision_function.")
         return self.spans[1].directions(self.spans[0].directions(core, m).T, n).T[None]
 
-    def coefficients(self) -> tuple[Array, Array]:
-        return self._matrix(self.W), np.zeros(1)
+    def matrices(self) -> Array:
+        """W, as (1, m, n)."""
+        return self._matrix(self.W)
 
     def duals(self) -> Array:
         """Θ, as (1, m, n)."""

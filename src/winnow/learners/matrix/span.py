@@ -24,7 +24,7 @@ class Span:
     """The basis, as the columns of `Q`. It has entries only for `slots`, the features that those rows have had."""
 
     def __init__(self, complex: bool = False) -> None:
-        self.store = np.zeros((0, 0), np.complex128 if complex else np.float64)
+        self.store: Array = np.zeros((0, 0), np.complex128 if complex else np.float64)
         self.rank = 0
         self.slots = np.zeros(0, np.int64)
         self.places = np.zeros(0, np.int32)  # For each feature, 1 + its place in `slots`, or 0.
