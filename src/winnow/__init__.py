@@ -15,7 +15,20 @@ _HOMES = {
     "load": "estimators.functions",
     "certify": "estimators.certify",
 }
-_MODULES = ("geometry", "losses", "families", "matrices", "projections", "datasets", "plot", "river", "dask", "errors")
+_MODULES = (
+    "geometry",
+    "losses",
+    "families",
+    "matrices",
+    "projections",
+    "datasets",
+    "plot",
+    "river",
+    "dask",
+    "errors",
+    "certificates",
+    "flow",
+)
 
 __all__ = sorted(_HOMES)
 

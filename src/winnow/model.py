@@ -29,6 +29,7 @@ class Model:
         self.features = Features(encoding)
         self.features.needs_label = recipe.task != "unsupervised"
         self.features.numeric_only, self.features.widens = recipe.numeric_only, recipe.widens
+        self.features.keeps_missing = recipe.keeps_missing
         self.classes = Classes()
         #: Started by the first rows that are learned from.
         self.learner: Learner | None = None

@@ -6,6 +6,7 @@ from typing import Any
 from winnow import container
 from winnow._jit import Part
 from winnow.errors import ModelFileError, SettingError, WinnowError
+from winnow.families import FAMILIES
 from winnow.features.encoder import Encoding
 from winnow.features.labels import Classes
 from winnow.geometry import GEOMETRIES
@@ -16,7 +17,9 @@ from winnow.model import Model
 
 FORMAT_VERSION = 1
 
-_PARTS: dict[str, type[Part]] = {part.__name__: part for part in (*GEOMETRIES.values(), *LOSSES.values(), Mistake)}
+_PARTS: dict[str, type[Part]] = {
+    part.__name__: part for part in (*GEOMETRIES.values(), *LOSSES.values(), *FAMILIES.values(), Mistake)
+}
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:

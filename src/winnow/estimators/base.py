@@ -94,8 +94,6 @@ class Estimator(Recipe, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = "rows" in self.accepts
         tags.input_tags.three_d_array = "matrices" in self.accepts
-        for task in filter(None, (tags.classifier_tags, tags.regressor_tags)):
-            task.poor_score = self._poor_score
         return tags
 
     def _new_model(self) -> Model:
@@ -175,6 +173,11 @@ class Classifier(ClassifierMixin, Estimator):
     def classes_(self) -> Array:
         return self._fitted().classes.ordered()[0]
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = self._poor_score
+        return tags
+
     def _is_probabilistic(self) -> bool:
         model = vars(self).get("model_")
         learner: Learner = model.learner if model else self.start(Space((2,)))
@@ -200,6 +203,11 @@ class Classifier(ClassifierMixin, Estimator):
 
 class Regressor(RegressorMixin, Estimator):
     """An estimator whose labels are numbers."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = self._poor_score
+        return tags
 
 
 class Linear(Estimator):

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from winnow._jit import Array, add, compiled
+from winnow._jit import Array, compiled
 from winnow.errors import RowError
 from winnow.learners.batch import Instances, Rows
 
 
 @compiled
 def _all_finite(values: Array) -> bool:
-    total = 0.0
+    bad = False
     for i in range(len(values)):
-        total = add(total, values[i] - values[i])
-    return total == 0.0
+        bad |= not abs(values[i]) < np.inf
+    return not bad
 
 
 def screen(X: Instances, keep_missing: bool) -> tuple[Instances, int]:
