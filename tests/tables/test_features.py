@@ -114,7 +114,7 @@ def test_input_that_does_not_fit_is_refused():
     features = Features()
     features.encode(pd.DataFrame({"a": [1.0], "b": [2.0]}), True)
     for form, message in [
-        (np.ones((1, 3)), "X has 3 features, but the model is expecting 2 features as input"),
+        (np.ones((1, 3)), "X has 3 features, but winnow is expecting 2 features as input"),
         (pd.DataFrame({"a": [1.0]}), "no column 'b'"),
         (pd.DataFrame({"a": [1.0], "b": ["word"]}), "Row 0: 'word' in column 'b' is not a number"),
         ([{"a": 1}, {"b": "word"}], "Row 1: 'word' in column 'b' is not a number"),

@@ -147,6 +147,15 @@ def test_a_long_numeric_file_is_dense_and_exact(read):
     assert found.labels == X[:, 2].tolist()
 
 
+@pytest.mark.parametrize("count", [100, 11_000])
+def test_timestamps_in_any_spelling(read, count):
+    when = pd.Series(pd.date_range("2024-01-12", periods=count, freq="37min"), name="t").where(lambda t: t.index != 5)
+    expected = Features().encode(when.to_frame(), True).to_dense()
+    for format in "%d/%m/%Y %H:%M", "%Y-%m-%dT%H:%M:%SZ":
+        found = read(when.to_csv(index=False, date_format=format, na_rep="NA"))
+        assert np.array_equal(found.batches[0].X.to_dense(), expected, equal_nan=True)
+
+
 def test_labels(read):
     assert read("a,y\n1, None\n2,NA\n3,Mild\n4,\n", label="y").labels == ["None", "NA", "Mild", None]
     assert np.array_equal(read("a,y\n1,1\n2,NA\n3,2.5\n", label="y").labels, [1, np.nan, 2.5], equal_nan=True)

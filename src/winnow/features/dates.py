@@ -1,6 +1,7 @@
 """Dates and timestamps: their spellings, and the features that they stand for. Times with a zone are taken in UTC."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
@@ -25,6 +26,9 @@ _DATE_LIKE = re.compile(
     r"(?:\d{1,4}([-/.])\d\d?\1\d{1,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4})(?: \d\d?:.*)?"
 )
 _PLAIN_ISO = re.compile(r"(?:(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?)?\n)*+")
+
+# pandas parses dates faster than `strptime` does, but is slow to import.
+_WORTH_AN_IMPORT = 10_000
 
 _ORIGIN = datetime(2000, 1, 1)
 _YEAR = 365.25 * 86400
@@ -87,10 +91,17 @@ def moments(cells: Sequence[str], format: str) -> tuple[Array, list[int]]:
     if cells and _PLAIN_ISO.fullmatch(text):
         with contextlib.suppress(ValueError):
             return np.array(text.split("\n")[:-1], "M8[us]"), []
-    known = {cell: moment(cell, format) for cell in set(cells)}
-    others = {cell for cell, value in known.items() if value is None and cell.strip() not in NO_VALUE}
-    rows = [row for row, cell in enumerate(cells) if cell in others] if others else []
-    return np.array(list(map(known.__getitem__, cells)), "M8[us]"), rows
+    position = dict(zip(dict.fromkeys(cells), itertools.count()))
+    distinct, which = list(position), np.fromiter(map(position.__getitem__, cells), np.intp, len(cells))
+    when, others = np.full(len(distinct), "NaT", "M8[us]"), np.zeros(len(distinct), bool)
+    if len(distinct) > _WORTH_AN_IMPORT and format != ISO:
+        import pandas as pd
+
+        when[:] = pd.to_datetime(distinct, format=format, errors="coerce", utc=True).tz_localize(None)
+    for i in np.flatnonzero(np.isnat(when)).tolist():
+        when[i] = found = moment(distinct[i], format)
+        others[i] = found is None and distinct[i].strip() not in NO_VALUE
+    return when[which], np.flatnonzero(others[which]).tolist()
 
 
 def features_of_one(when: datetime) -> tuple[float, list[str]]:

@@ -83,7 +83,7 @@ class Features(Memory):
 
     def _check_width(self, width: int, expected: int | None, source: str = "X") -> None:
         if expected not in (None, width):
-            raise DataError(f"{source} has {width} features, but the model is expecting {expected} features as input.")
+            raise DataError(f"{source} has {width} features, but winnow is expecting {expected} features as input.")
 
     def _from_frame(self, frame: frames.Frame, grow: bool) -> tuple[Instances, int]:
         count, width = frame.shape
