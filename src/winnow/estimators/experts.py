@@ -25,5 +25,6 @@ class Portfolio(recipes.Portfolio, Linear):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only, tags.input_tags.allow_nan = True, False
+        tags.input_tags.positive_only = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = False
         return tags

@@ -69,14 +69,15 @@ class DensityLearner(Learner):
         sums = np.cumsum(np.vstack([self.sums, weights * np.where(seen, x, 0.0)]), axis=0)
         counts = np.cumsum(np.vstack([self.counts, weights]), axis=0)
         if self.rule.horizon < np.inf:
-            self._check_rounds(batch, learn, (seen & (counts[:-1] >= self.rule.horizon)).any(axis=1))
+            self._check_rounds(batch, learn, seen & (counts[:-1] >= self.rule.horizon))
         means = batch.scores[:, 1:] = self.rule.means(sums[:-1], counts[:-1])
         losses = np.where(seen, self.family.log_loss(x, means), 0.0)
         batch.scores[:, 0] = np.cumsum(losses, axis=1)[:, -1] if losses.size else 0.0
         if learn:
             self.sums, self.counts = sums[-1].copy(), counts[-1].copy()
 
-    def _check_rounds(self, batch: Batch, learn: bool, late: Array) -> None:
+    def _check_rounds(self, batch: Batch, learn: bool, past_horizon: Array) -> None:
+        late = past_horizon.sum(axis=1) > 0
         if (wrong := np.flatnonzero(late | (learn & (batch.weight != 0) & (batch.weight != 1)))).size:
             self.run(batch[: wrong[0]], learn)
             cause = f"is undefined past its horizon of {self.rule.horizon:,} rows"

@@ -77,7 +77,7 @@ class Filter(Struct):
 
     def grow(self, width: int) -> None:
         lengthen(self, "tilts spread direction", width)
-        self.gains = np.pad(self.gains, ((0, 0), (0, width - self.gains.shape[1])))
+        self.gains = np.hstack([self.gains, np.zeros((_WINDOW, width - self.gains.shape[1]))])
 
 
 class Stack(Struct):

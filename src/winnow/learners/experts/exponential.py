@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, add, dot, exp, larger, log, scratch
+from winnow._jit import Array, Struct, dot, exp, larger, log, scratch
 from winnow.geometry import Simplex
 from winnow.learners.experts.panel import Panel, empty, lengthen
 
@@ -40,13 +40,12 @@ class Exponential(Struct):
     def weigh(self, panel: Panel) -> None:
         """Set `w` to exp(η·(R − top)), and `mass` to its sum."""
         leads, awake, w, eta = self.leads, panel.awake, self.w, self.eta
-        top, mass = -np.inf, 0.0
+        top = -np.inf
         for i in range(panel.size):
             top = larger(top, leads[i] if awake[i] else -np.inf)
         for i in range(panel.size):
             w[i] = exp(eta * (leads[i] - top) if awake[i] else -np.inf)
-            mass = add(mass, w[i])
-        self.top, self.mass = top, mass
+        self.top, self.mass = top, dot(w[: panel.size], awake)
 
     def blend(self, panel: Panel) -> float:
         radius = math.log(max(panel.size, 2))

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, scratch
-from winnow.learners.base import Learner, lengthened
+from winnow.learners.base import Learner
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.experts.charges import OwnLoss
 
@@ -18,7 +18,8 @@ def empty() -> Array:
 def lengthen(struct: Struct, names: str, length: int) -> None:
     """Add zeros to some arrays of a struct."""
     for name in names.split():
-        setattr(struct, name, lengthened(getattr(struct, name), length))
+        array = getattr(struct, name)
+        setattr(struct, name, np.concatenate([array, np.zeros(length - len(array))]))
 
 
 class Panel(Struct):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from winnow._jit import Array, Struct, add, dot, larger, scratch
+from winnow._jit import Array, Struct, dot, larger, scratch
 from winnow.learners.experts.panel import Panel, empty, lengthen
 
 # A guarded round counts for at most this many usual ones.
@@ -51,10 +51,11 @@ class Polynomial(Struct):
 
     def blend(self, panel: Panel) -> float:
         w, awake, regrets, squares = self.w, panel.awake, self.regrets, self.squares
-        floor, mass = self.floor if self.floor else max(self.peak, _TINY), 0.0
+        floor = self.floor if self.floor else max(self.peak, _TINY)
         for i in range(panel.size):
             w[i] = awake[i] * larger(regrets[i], 0.0) / (floor + squares[i])
-            mass = add(mass, w[i])
+        # A loop that both stores and sums runs in vectors or not by where its arrays lie, which changes the rounding.
+        mass = dot(w[: panel.size], awake)
         if not mass:
             mass = 1.0 * panel.count
             for i in range(panel.size):

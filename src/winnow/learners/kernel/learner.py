@@ -1,7 +1,7 @@
 """The mirror-descent loop, run on blocks of a Gram matrix."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +30,8 @@ _INTERCEPT_SHARE = 0.05
 class KernelLearner(MirrorLearner):
     """`rate` is a constant, or None to tune it. With `rescales`, the kernel sees the rows in units that it finds."""
 
-    saved: ClassVar[tuple[str, ...]] = ("descent", "seen", "size", "offset", "centre", "factors")
-    variable: ClassVar[tuple[str, ...]] = ("alpha",)
+    saved = ("descent", "seen", "size", "offset", "centre", "factors")  # type: ignore[assignment]
+    variable = ("alpha",)
     batch_rows = 2048
 
     def __init__(
@@ -94,7 +94,7 @@ class KernelLearner(MirrorLearner):
             gram, diagonal = self.kernel(view[count:], view if learn else view[:count]), self.kernel.diagonal(view)
         if not (fine := np.isfinite(diagonal[count:])).all():
             self._run_block(block[: fine.argmin()], learn)
-            raise RowError(fine.argmin(), "the kernel overflows. Scale the rows")
+            raise RowError(int(fine.argmin()), "the kernel overflows. Scale the rows")
         learned = learn & ~np.isnan(block.y) & (block.weight > 0)
         base, weight = block.base + self.offset, block.weight
         if self.tunes and not self.seen and learned.any():  # The first block is one row.
