@@ -114,7 +114,9 @@ def store(typing: Any, array: Any, start: Any, vector: Any) -> Any:
 def splat(typing: Any, array: Any, value: Any, width: Any) -> Any:
     """`width` copies of a number, in the precision of `array`."""
     kind = VectorType(array.dtype, width.literal_value)
-    return kind(array, value, width), lambda context, builder, _, args: _as_vector(context, builder, args[1], value, kind)
+    return kind(array, value, width), lambda context, builder, _, args: _as_vector(
+        context, builder, args[1], value, kind
+    )
 
 
 @_sized
@@ -123,6 +125,23 @@ def tile(typing: Any, vector: Any, width: Any) -> Any:
     lanes = [lane % vector.width for lane in range(width.literal_value)]
     kind = VectorType(vector.dtype, len(lanes))
     return kind(vector, width), lambda context, builder, _, args: _shuffle(builder, args[0], lanes)
+
+
+@_sized
+def part(typing: Any, vector: Any, first: Any, width: Any) -> Any:
+    """`width` lanes from lane `first`, which is also known when compiling."""
+    lanes = range(first.literal_value, first.literal_value + width.literal_value)
+    kind = VectorType(vector.dtype, len(lanes))
+    return kind(vector, first, width), lambda context, builder, _, args: _shuffle(builder, args[0], lanes)
+
+
+@intrinsic
+def join(typing: Any, a: Any, b: Any) -> Any:
+    """Two vectors of one type, end to end."""
+    lanes = ir.Constant(ir.VectorType(cgutils.int32_t, 2 * a.width), list(range(2 * a.width)))
+    return VectorType(a.dtype, 2 * a.width)(a, a), lambda context, builder, _, args: builder.shuffle_vector(
+        *args, lanes
+    )
 
 
 def _fold(builder: Any, vector: Any, width: int) -> Any:

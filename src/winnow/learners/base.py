@@ -166,13 +166,13 @@ def lengthened(array: Array, length: int) -> Array:
     return longer
 
 
-def with_outputs(array: Array, outputs: int, fill: float = 0.0, axis: int = 0) -> Array:
+def with_outputs(array: Array, outputs: int, fill: Any = 0.0, axis: int = 0) -> Array:
     """`array` with one entry along `axis` for each output. A lone output, that of two classes, becomes class 1's."""
     have = array.shape[axis]
     if outputs <= have:
         return array
     wider = aligned_zeros((*array.shape[:axis], outputs, *array.shape[axis + 1 :]), array.dtype)
-    if fill:
+    if np.any(fill):
         wider[...] = fill
     first = int(have == 1)
     wider[(slice(None),) * axis + (slice(first, first + have),)] = array

@@ -57,11 +57,13 @@ class ForwardLearner(Learner):
 
     def __init__(self, prior: float, fit_intercept: bool) -> None:
         self.prior, self.bias = prior, float(fit_intercept)
-        self.belief = Belief.start(1, np.full((1, 1), prior))
+        self.belief = Belief.start(np.full((1, 1), prior))
 
     def grow(self, width: int, classes: int) -> None:
         if width >= self.belief.size:
-            require_memory(8 * width**2, f"The matrix for {width:,} features", "Use AutoRegressor, or hash with `bits`.")
+            require_memory(
+                8 * width**2, f"The matrix for {width:,} features", "Use AutoRegressor, or hash with `bits`."
+            )
             self.belief = self.belief.extended(np.full((width + 1 - self.belief.size, 1), self.prior))
             self.batch_rows = max(2**28 // self.belief.factor.size, 1)
 

@@ -1,12 +1,13 @@
 """Second-order learning: a weight vector with its inverse Hessian P, which is a Gaussian belief about the weights."""
 
-from typing import Any, ClassVar
+import dataclasses
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from winnow._jit import Array, Struct, scratch
 from winnow._jit.vectors import Vector, fold, load, splat, store, tile
-from winnow.learners.base import aligned_zeros
+from winnow.learners.base import aligned_zeros, with_outputs
 
 
 class Belief(Struct):
@@ -29,43 +30,29 @@ class Belief(Struct):
     dtype: ClassVar[Any] = np.float64
 
     @classmethod
-    def start(cls, outputs: int, variances: Array) -> Any:
+    def start(cls, variances: Array, outputs: int = 1) -> Self:
         """Zero weights that are independent, with these variances (coordinates, lanes)."""
-        size = len(variances)
-        padded, starts = _layout(size, cls.width // cls.lanes)
-        mean, diagonal, factor = (aligned_zeros((outputs, n, cls.lanes), cls.dtype) for n in (padded, padded, starts[-1]))
+        size, group = len(variances), cls.width // cls.lanes
+        starts = np.r_[0, np.cumsum((np.arange(size) // group + 1) * group)]  # Of the columns of U.
+        padded = -(-size // group) * group
+        mean, diagonal, factor = (
+            aligned_zeros((outputs, n, cls.lanes), cls.dtype) for n in (padded, padded, starts[-1])
+        )
         diagonal[:, :size], factor[:, starts[:-1] + np.arange(size)] = variances, 1.0
         return cls(size, mean, diagonal, factor, *(aligned_zeros((padded, cls.lanes), cls.dtype) for _ in range(3)))
 
-    def extended(self, variances: Array) -> Any:
+    def extended(self, variances: Array) -> Self:
         """With further coordinates, as `start` makes them."""
         size = self.size
-        longer = self.start(len(self.mean), np.concatenate([self.diagonal[0, :size], variances]))
+        longer = self.start(np.concatenate([self.diagonal[0, :size], variances]), len(self.mean))
         longer.mean[:, :size], longer.diagonal[:, :size] = self.mean[:, :size], self.diagonal[:, :size]
         longer.factor[:, : self.factor.shape[1]] = self.factor
-        return longer
+        return self.replace(**{field.name: getattr(longer, field.name) for field in dataclasses.fields(Belief)})
 
-    def _triangle(self) -> tuple[Array, Array, Array]:
-        columns, rows = np.tril_indices(self.size)
-        return rows, columns, _layout(self.size, self.width // self.lanes)[1][columns] + rows
-
-    def root(self) -> Array:
-        """U·√D, as (outputs, lanes, size, size)."""
-        rows, columns, packed = self._triangle()
-        U = np.zeros((len(self.mean), self.lanes, self.size, self.size))
-        U[..., rows, columns] = self.factor[:, packed].swapaxes(1, 2)
-        return U * np.sqrt(self.diagonal[:, : self.size].swapaxes(1, 2))[:, :, None]
-
-    def with_root(self, mean: Array, root: Array) -> Any:
-        """A belief with this mean (outputs, size, lanes) and P = root·rootᵀ. `root` may be wider than it is tall."""
-        size = mean.shape[1]
-        triangular = np.linalg.qr(root[..., ::-1, :].swapaxes(-1, -2), "r").swapaxes(-1, -2)[..., ::-1, ::-1]
-        pivots = np.diagonal(triangular, axis1=-2, axis2=-1)
-        belief = self.start(len(mean), np.zeros((size, self.lanes)))
-        rows, columns, packed = belief._triangle()
-        belief.mean[:, :size], belief.diagonal[:, :size] = mean, np.square(pivots).swapaxes(1, 2)
-        belief.factor[:, packed] = (triangular / pivots[:, :, None])[..., rows, columns].swapaxes(1, 2)
-        return belief
+    def with_outputs(self, outputs: int, fresh: Self) -> Self:
+        """With further outputs, each a copy of `fresh`."""
+        names = ("mean", "diagonal", "factor")
+        return self.replace(**{n: with_outputs(getattr(self, n), outputs, getattr(fresh, n)) for n in names})
 
     def set(self, j: int, value: float) -> None:
         """Set coordinate j of the instance."""
@@ -113,9 +100,3 @@ class Belief(Struct):
         mean, steps = self.mean[c], tile(step, self.width)
         for i in range(0, gain.size, self.width):
             store(mean, i, load(mean, i, self.width) + steps * load(gain, i, self.width))
-
-
-def _layout(size: int, group: int) -> tuple[int, Array]:
-    """The coordinates padded to whole groups, and where each column of U starts (and the last one ends)."""
-    lengths = (np.arange(size) // group + 1) * group
-    return -(-size // group) * group, np.concatenate([[0], np.cumsum(lengths)]).astype(int)

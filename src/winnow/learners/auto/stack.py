@@ -1,0 +1,46 @@
+"""Four lanes that learn linear combinations of the others."""
+
+import numpy as np
+
+from winnow._jit import Array, Struct, scratch
+from winnow._jit.vectors import Vector, load, store, total
+from winnow.learners.auto.full import FullLanes
+from winnow.learners.auto.lanes import LANES, SPARE, STACKED, Design
+
+
+class Stack(Struct):
+    """Its activation is the mean of the other lanes', plus a second-order correction from their differences."""
+
+    belief: FullLanes  # Coordinate 0 is the intercept, and lane 0 takes the place of the spare lane.
+    evenly: Array = scratch()
+    #: How much of the mean is taken out of the inputs. With all of it out, the stack could not rescale the mean.
+    centring: float = scratch()
+
+    @classmethod
+    def start(cls, design: Design) -> "Stack":
+        evenly = (np.arange(LANES) < STACKED) & (np.arange(LANES) != SPARE)
+        return cls(FullLanes.of(design.stacked, STACKED - 1), np.float32(evenly / evenly.sum()), design.centring)
+
+    def show(self, activations: Array, level: float, deviation: float, bias: float) -> float:
+        """Make one output's activations the instance, measured from `level` in `deviation`s. Returns their mean."""
+        mean = total(load(activations, 0, 16) * load(self.evenly, 0, 16))
+        origin, scale = np.float32(level + self.centring * (mean - level)), np.float32(1 / deviation)
+        for lane in range(1, STACKED):
+            self.belief.set(lane, (activations[0 if lane == SPARE else lane] - origin) * scale)
+        self.belief.set(0, bias)
+        return mean
+
+    def activate(self, activations: Array, level: float, deviation: float, bias: float) -> None:
+        mean = self.show(activations, level, deviation, bias)
+        store(activations, STACKED, self.belief.activation(0) * deviation + mean)
+
+    def learn(self, margins: Vector, sign: float, weight: float) -> None:
+        self.belief.learn(0, margins, sign, weight)
+
+    def unfold(self, shares: Array, level: float, deviation: float, bias: float) -> tuple[Array, float]:
+        """A blend of all the lanes, as a blend of those that are not stacked, and a constant."""
+        weights = self.belief.mean[0].astype(float) @ shares[STACKED:]
+        direct = np.r_[weights[SPARE], weights[1:SPARE], 0.0, weights[SPARE + 1 :]]
+        of_mean = shares[STACKED:].sum() - self.centring * direct.sum()
+        constant = weights[0] * bias * deviation - (1 - self.centring) * direct.sum() * level
+        return shares[:STACKED] + direct + of_mean * self.evenly[:STACKED], constant
