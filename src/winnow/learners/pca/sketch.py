@@ -1,0 +1,241 @@
+"""The compiled half of subspace tracking: several covariance matrices in the coordinates of one small basis.
+
+A row costs one pass over the basis. All the rest happens in its coordinates, whatever the width of the data.
+"""
+
+import math
+
+import numpy as np
+
+from winnow._jit import Array, Struct, compiled, dot, inlined, scratch, shared
+from winnow.learners.batch import Batch
+
+#: The share of its past that each running mean and covariance forgets with each row.
+RATES = np.array([0, 1 / 2048, 1 / 256, 1 / 48, 1 / 8])
+#: An expert follows the top subspace of a blend of them. The slower ones fill in what a few recent rows cannot tell.
+EXPERTS = {
+    "all rows": (1, 0, 0, 0, 0),
+    "thousands of rows": (0, 1, 0, 0, 0),
+    "hundreds of rows": (0, 0.3, 0.7, 0, 0),
+    "dozens of rows": (0, 0.2, 0.2, 0.5, 0.1),
+    "the last few rows": (0, 0, 0.05, 0.4, 0.55),
+}
+BLENDS = np.array(list(EXPERTS.values()), float)
+#: A row over 100 standard deviations from the mean is learned as if it were at 3. If more follow, each doubles the
+#: recent variance, so a real change of scale is soon accepted.
+OUTLYING, REINED_IN = 100.0, 3.0
+#: No expert falls behind by more than the loss of this many rows, so that it soon leads when the stream turns its way.
+PATIENCE = 8.0
+#: A shorter memory must be ahead of the next longer by this many rows' loss, or chance would often pick it.
+HANDICAP = 0.5
+
+
+@inlined
+def _add_multiple(target: Array, factor: float, source: Array, length: int) -> None:
+    for i in range(length):
+        target[i] += factor * source[i]
+
+
+@inlined
+def _assign_multiple(target: Array, factor: float, source: Array, length: int) -> None:
+    for i in range(length):
+        target[i] = factor * source[i]
+
+
+@shared
+def _orthogonalise(x: Array, basis: Array, count: int, coordinates: Array) -> float:
+    """Move the part of x along the first rows of `basis` into `coordinates`. Returns the squared norm of the rest."""
+    for i in range(len(coordinates)):
+        coordinates[i] = 0.0
+    before = dot(x, x)
+    for _ in range(2):
+        for i in range(count):
+            along = dot(basis[i], x)
+            coordinates[i] += along
+            _add_multiple(x, -along, basis[i], len(x))
+        after = dot(x, x)
+        # What is left after much cancellation is not orthogonal yet. If it cancels again, it was only rounding.
+        if not after <= before / 256:
+            return after
+        before = after
+    return 0.0
+
+
+class Sketch(Struct):
+    """Coordinates are along the first `size` rows of `basis`, from `anchor`. Those beyond `size` are zero."""
+
+    anchor: Array  # (width,)
+    basis: Array  # (room, width)
+    means: Array  # (rates, room)
+    covariances: Array  # (rates, room, room)
+    lost: Array  # (rates,): the variance along directions that were cut from the basis.
+    frames: Array  # (experts, k, room): orthonormal rows that span each expert's subspace.
+    behind: Array  # (experts,): loss beyond the leader's.
+    size: int
+    #: The rows learned, and their total weight.
+    count: int
+    weight: float
+    typical_loss: float
+    rates: Array = scratch()
+    blends: Array = scratch()
+    x: Array = scratch()
+    z: Array = scratch()
+    offset: Array = scratch()
+    losses: Array = scratch()
+    blend: Array = scratch()
+    jitter: Array = scratch()
+
+    @classmethod
+    def start(cls, k: int, room: int) -> "Sketch":
+        """Every expert begins with the first k coordinate axes."""
+        rates, experts = len(RATES), len(BLENDS)
+        return cls(
+            anchor=np.zeros(k),
+            basis=np.eye(room, k),
+            means=np.zeros((rates, room)),
+            covariances=np.zeros((rates, room, room)),
+            lost=np.zeros(rates),
+            frames=np.tile(np.eye(k, room), (experts, 1, 1)),
+            behind=np.zeros(experts),
+            size=k,
+            count=0,
+            weight=0.0,
+            typical_loss=0.0,
+            rates=RATES,
+            blends=BLENDS,
+            x=np.zeros(k),
+            z=np.zeros(room),
+            offset=np.zeros(room),
+            losses=np.zeros(experts),
+            blend=np.zeros((room, room)),
+            jitter=2e-4 * np.sin(np.arange(1.0, k * room + 1) ** 2).reshape(room, k).T.copy(),
+        )
+
+    def leader(self) -> int:
+        best, handicap = 0, HANDICAP * self.typical_loss
+        for expert in range(len(self.behind)):
+            if self.behind[expert] + handicap * expert < self.behind[best] + handicap * best:
+                best = expert
+        return best
+
+    def error(self, expert: int) -> float:
+        """The squared distance of the point z from an expert's subspace."""
+        offset, frame = self.offset, self.frames[expert]
+        _assign_multiple(offset, 1.0, self.z, len(offset))
+        for r in range(len(self.rates)):
+            _add_multiple(offset, -self.blends[expert, r], self.means[r], len(offset))
+        error = dot(offset, offset)
+        for i in range(len(frame)):
+            along = dot(frame[i], offset)
+            error -= along * along
+        return error if error > 0 else 0.0
+
+    def variance(self, r: int) -> float:
+        total = 0.0
+        for i in range(self.size):
+            total += self.covariances[r, i, i]
+        return total
+
+    def learn(self, outside: float, weight: float) -> None:
+        """Learn the row with coordinates z. Its remainder x, of squared norm `outside`, joins the basis."""
+        z, offset = self.z, self.offset
+        if outside > 1e-26 * dot(z, z):
+            z[self.size] = math.sqrt(outside)
+            _assign_multiple(self.basis[self.size], 1 / z[self.size], self.x, len(self.x))
+            self.size += 1
+        self.rein_in()
+        self.count += 1
+        self.weight += weight
+        share = weight / self.weight
+        self.rank_experts(share * self.count)
+        for r in range(len(self.rates)):
+            step = max(share, 1 - math.exp(-self.rates[r] * share * self.count))
+            self.lost[r] *= 1 - step
+            for i in range(len(z)):
+                offset[i] = z[i] - self.means[r, i]
+                self.means[r, i] += step * offset[i]
+            for i in range(self.size):
+                row, factor = self.covariances[r, i], step * offset[i]
+                for j in range(len(row)):
+                    row[j] = (1 - step) * (row[j] + factor * offset[j])
+
+    def rein_in(self) -> None:
+        """Pull a far outlier towards the mean. Its square would drown all else in the covariances for good."""
+        z, mean, distance = self.z, self.means[-1], 0.0
+        for i in range(len(z)):
+            distance += (z[i] - mean[i]) * (z[i] - mean[i])
+        variance = max(self.variance(0), self.variance(-1))
+        if self.count >= 16 and 0 < OUTLYING * OUTLYING * variance < distance:
+            for i in range(len(z)):
+                z[i] = mean[i] + (z[i] - mean[i]) * REINED_IN * math.sqrt(variance / distance)
+
+    def rank_experts(self, weight: float) -> None:
+        for expert in range(len(self.losses)):
+            self.losses[expert] = self.error(expert)
+            self.behind[expert] += weight * self.losses[expert]
+        leader = self.leader()
+        least = self.behind[leader]
+        self.typical_loss += (self.losses[leader] - self.typical_loss) / min(self.count, 32)
+        for expert in range(len(self.losses)):
+            self.behind[expert] = min(self.behind[expert] - least, PATIENCE * self.typical_loss)
+
+    def iterate(self, expert: int) -> None:
+        """One step of subspace iteration on an expert's blend of the covariances."""
+        frame, blend, start, room = self.frames[expert], self.blend, self.offset, len(self.z)
+        trace = 1e-300
+        for r in range(len(self.rates)):
+            trace += self.blends[expert, r] * self.variance(r)
+        for i in range(self.size):
+            for j in range(room):
+                blend[i, j] = 0.0
+            for r in range(len(self.rates)):
+                if self.blends[expert, r] > 0:
+                    _add_multiple(blend[i], self.blends[expert, r] / trace, self.covariances[r, i], room)
+        axis = 0
+        for i in range(len(frame)):
+            row = frame[i]
+            for j in range(room):
+                # Without jitter, a frame would never find directions that are exactly orthogonal to it.
+                start[j], row[j] = row[j] + self.jitter[i, j], 0.0
+            for j in range(self.size):
+                row[j] = dot(blend[j], start)
+            norm = _orthogonalise(row, frame, i, start)
+            while not norm > 1e-28 and axis < self.size:  # The data has too few directions, so any will do.
+                for j in range(room):
+                    row[j] = j == axis
+                norm, axis = _orthogonalise(row, frame, i, start), axis + 1
+            _assign_multiple(row, 1 / math.sqrt(norm), row, room)
+
+
+@compiled
+def track(sketch: Sketch, batch: Batch, first: int, learn: bool, compressed: bool) -> int:
+    """Run from row `first` until the basis is full or a row overflows. Returns the number of the next row."""
+    x, anchor, experts, k = sketch.x, sketch.anchor, len(sketch.frames), sketch.frames.shape[1]
+    due, t = compressed, first
+    while True:
+        if due:
+            for expert in range(experts):
+                sketch.iterate(expert)
+        if t == len(batch.y) or sketch.size == len(sketch.basis):
+            return t
+        slots, values = batch.X.row(t)
+        _assign_multiple(x, -1.0, anchor, len(x))
+        if batch.X.dense:
+            _add_multiple(x, 1.0, values, len(values))
+        else:
+            for i in range(len(slots)):
+                x[slots[i]] += values[i]
+        if not dot(x, x) < 1e300:
+            return t
+        learns = learn and batch.weight[t] > 0
+        if learns and sketch.count == 0:
+            _assign_multiple(anchor, 1.0, x, len(x))
+        outside = _orthogonalise(x, sketch.basis, sketch.size, sketch.z)
+        batch.scores[t, 0] = outside + sketch.error(sketch.leader())
+        if learns and sketch.count == 0:
+            sketch.count, sketch.weight = 1, batch.weight[t]
+        elif learns:
+            sketch.learn(outside, batch.weight[t])
+        # An iteration costs as much as k rows do. A full basis is about to be compressed, which brings one anyway.
+        period = min(1 + sketch.count // 16, max(k * 3 // 4, 4))
+        due, t = learns and sketch.count % period == 0 and sketch.size < len(sketch.basis), t + 1
