@@ -120,3 +120,13 @@ def test_capped_pca(rng):
     moving = winnow.certify(winnow.OnlinePCA(1, "capped", share=0.01), X, comparator=bases)
     assert moving.holds and moving.bound < fixed.comparator_loss / 3
     assert winnow.certify(winnow.OnlinePCA(1, "capped"), X, comparator=bases).holds is None
+
+
+def test_the_default_learners_are_close_to_their_best_lane(rng):
+    X = rng.normal(size=(500, 4))
+    for model, y in [
+        (winnow.AutoClassifier(), X[:, 0] > X[:, 1]),
+        (winnow.AutoRegressor(), X[:, 0] + rng.normal(size=500)),
+    ]:
+        found = winnow.certify(model, X, y)
+        assert found.holds and 0 < found.bound - found.comparator_loss < np.log(501) + 4

@@ -8,6 +8,14 @@ from winnow.certificates.advice import Advice, advise
 from winnow.certificates.certificate import Certificate
 from winnow.certificates.run import Run
 from winnow.features.examples import Examples
+from winnow.learners.tuning import (
+    gradient_rate,
+    hedge_rate,
+    noisy_winnow_tuning,
+    small_loss_rate,
+    square_loss_rate,
+    winnow_tuning,
+)
 from winnow.model import Model
 
 # The module and the function that certify each recipe.
@@ -18,6 +26,10 @@ _THEOREMS = {
     "Winnow": "mistakes:certify_winnow",
     "NormalizedWinnow": "mistakes:certify_normalized",
     "BalancedWinnow": "mistakes:certify_normalized",
+    "MatrixWinnow": "matrix:certify_matrix_winnow",
+    "MatrixPerceptron": "matrix:certify_matrix_perceptron",
+    "RectangularWinnow": "matrix:certify_rectangular",
+    "MatrixEG": "descent:certify_descent",
     "ForwardRegressor": "forward:certify_forward",
     "Aggregator": "experts:certify_aggregator",
     "Portfolio": "experts:certify_portfolio",
@@ -39,4 +51,15 @@ def certify_examples(model: Model, examples: Sequence[Examples], comparator: Any
     return pkgutil.resolve_name(f"{__name__}.{_THEOREMS[name]}")(run, comparator)
 
 
-__all__ = ["Advice", "Certificate", "advise", "certify_examples"]
+__all__ = [
+    "Advice",
+    "Certificate",
+    "advise",
+    "certify_examples",
+    "gradient_rate",
+    "hedge_rate",
+    "noisy_winnow_tuning",
+    "small_loss_rate",
+    "square_loss_rate",
+    "winnow_tuning",
+]

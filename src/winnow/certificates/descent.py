@@ -16,8 +16,9 @@ from winnow.certificates.design import Comparator, Design, inner
 from winnow.certificates.hindsight import Search
 from winnow.certificates.recorder import recording
 from winnow.certificates.run import Run
-from winnow.certificates.spectral import design_of
-from winnow.geometry import Entropy
+from winnow.certificates.spectral import symmetric_design
+from winnow.geometry import Entropy, Simplex
+from winnow.learners.matrix.dyads import DyadLearner
 from winnow.losses import Square
 
 
@@ -27,21 +28,46 @@ class Evidence:
     def __init__(self, run: Run) -> None:
         d = run.learner.descent
         self.run, self.loss, self.bias, self.implicit = run, d.loss, d.bias, not d.step.overshoots
-        self.smooth = d.weights.geometry.smooth
-        with recording(run.learner, sum(map(len, run.examples)), self.implicit, self.smooth) as notes:
-            rows = run.counted
-        self.design = design_of(run, d.weights.geometry, d.weights.n)
-        self.before, self.after, self.steps = notes.before[rows], notes.after[rows], notes.steps[rows]
-        self.curvatures, self.weights = notes.curvatures[rows, None], run.weights[:, None]
+        self.certificate = Certificate(0.0)
+        #: The rate at which each row was predicted, if that is known.
+        self.rates: Array | None = None
+        (self._read_trace if isinstance(run.learner, DyadLearner) else self._record)(run)
+        self.weights, self.intercepts = run.weights[:, None], d.intercepts
         self.shift, self.targets = run.base[:, None] - d.threshold, run.y[:, None]
         if d.classifies:
             classes = np.arange(len(d.rates)) if len(d.rates) > 1 else 1
             self.targets = np.where(self.targets == classes, 1.0, max(d.loss.lowest, -1.0))
-        # An automatic rate is 0 until the first gradient. Nothing has moved by then, so any rate describes those rows.
-        self.rate = np.where(d.rates > 0, d.rates, 1.0)
-        self.rates = np.where(notes.rates > 0, notes.rates, np.maximum(notes.rates.max(axis=0), self.rate))[rows]
-        self.duals, self.intercepts = d.weights.duals(), d.intercepts
         self.total, self.errors = self.objective(self.before)
+        self.errors *= self.started
+        self.certificate.loss = self.total
+
+    def _record(self, run: Run) -> None:
+        d = run.learner.descent
+        geometry = d.weights.geometry
+        with recording(run.learner, sum(map(len, run.examples)), self.implicit, geometry.smooth) as notes:
+            rows = run.counted
+        self.duals = d.weights.duals()
+        if self.duals.ndim == 3:
+            self.design = symmetric_design(run.X, geometry, self.duals.shape[-1])
+        else:
+            self.design = Design(run.X, geometry, d.weights.n)
+        self.before, self.after, self.steps = notes.before[rows], notes.after[rows], notes.steps[rows]
+        self.curvatures = notes.curvatures[rows, None]
+        # An automatic rate is 0 until a gradient has some curvature. No earlier one can move the weights or cause
+        # regret, so those count as 0, and any rate describes their rows.
+        self.rate, self.started = np.where(d.rates > 0, d.rates, 1.0), np.vstack([notes.rates[1:], d.rates])[rows] > 0
+        self.rates = np.where(notes.rates > 0, notes.rates, np.maximum(notes.rates.max(axis=0), self.rate))[rows]
+
+    def _read_trace(self, run: Run) -> None:
+        """For a regressor on dyads, whose loop runs in coordinates of its own."""
+        learner, self.before = run.learner, (run.trace.predictions[run.counted] - run.base)[:, None]
+        self.design, self.duals = symmetric_design(run.X, Simplex(), int(learner.dimension)), learner.duals()
+        self.curvatures, self.started = np.full(self.before.shape, 0.25), learner.descent.rates > 0
+        self.rate = np.where(self.started, learner.descent.rates, 1.0)
+        if learner.rate:
+            self.rates = np.full(self.before.shape, learner.rate)
+        if run.recipe.budget:
+            self.certificate.assume("the budget drops no direction", run.recipe.budget >= min(run.X.shape))
 
     def objective(self, activations: Array) -> tuple[float, Array]:
         """The total loss, and its derivative in each activation."""
@@ -69,7 +95,7 @@ class Evidence:
 
 def certify_descent(run: Run, comparator: Any) -> Certificate:
     e, d = Evidence(run), run.learner.descent
-    design, certificate = e.design, Certificate(e.total)
+    design, certificate = e.design, e.certificate
     if comparator is None:
         # A trace of the bound's own penalty keeps u finite where the classes are separable.
         u = Search(design, len(e.rate), e.bias).improve(e.objective, 1e-4 / e.rate.max(), 200)
@@ -81,7 +107,7 @@ def certify_descent(run: Run, comparator: Any) -> Certificate:
     certificate.assume("the rate is constant, or the step is dual averaging", not d.radius or d.step.averages)
     certificate.assume(f"the comparator is in the domain of {design.geometry!r}", all(map(design.contains, u.weights)))
     certificate.assume("the comparator has an intercept only if the learner has", e.bias or not u.intercepts.any())
-    if design.geometry.ceiling < np.inf and not e.implicit:
+    if design.geometry.ceiling < np.inf and not e.implicit and e.rates is not None:
         wanted = np.vstack([e.rates[1:], e.rate]) * e.errors
         whole = np.allclose(e.steps, wanted, rtol=1e-6, atol=1e-12 * np.abs(wanted).max())
         certificate.assume("no step was shortened to stay in the domain", whole)
@@ -93,11 +119,11 @@ def certify_descent(run: Run, comparator: Any) -> Certificate:
     certificate.terms = {"divergence of the comparator from the start": distances.sum(), "last rate": e.rate.min()}
     regret, size = _exact_regret(e, u)
     bounds = {"exact certificate": rival + regret}
-    if not e.implicit:
+    if not e.implicit and e.rates is not None:
         with np.errstate(all="ignore"):
             moves = [movement(design, e.bias, *c) for c in zip(e.errors.T, e.before.T, e.rates.T, strict=True)]
         bounds["divergence and movement"] = rival + penalty + sum(moves)
-        bounds |= _closed_forms(e, rival, penalty, certificate.terms)
+        bounds |= _closed_forms(e, e.rates, rival, penalty)
         size += 1e-4 * sum(abs(design.conjugate(theta)) / rate for theta, rate in zip(e.duals, e.rate, strict=True))
     certificate.conclude(bounds, size + abs(rival) + penalty)
     if not e.followed_its_rule():
@@ -132,16 +158,16 @@ def movement(design: Design, bias: float, errors: Array, activations: Array, rat
     return total if np.isfinite(total) else np.inf
 
 
-def _closed_forms(e: Evidence, rival: float, penalty: float, terms: dict[str, float]) -> dict[str, float]:
+def _closed_forms(e: Evidence, rates: Array, rival: float, penalty: float) -> dict[str, float]:
     """The bounds that follow from a curvature B, in which the learner's own weights no longer appear."""
     bounds, curvature = {}, np.inf
-    if e.smooth:
-        bounds["divergence and curvature"] = rival + penalty + float(np.sum(e.rates * e.errors**2 * e.curvatures)) / 2
-        terms["largest curvature B"] = curvature = float(np.max(e.weights * e.curvatures))
+    if e.design.geometry.smooth:
+        bounds["divergence and curvature"] = rival + penalty + float(np.sum(rates * e.errors**2 * e.curvatures)) / 2
+        e.certificate.terms["largest curvature B"] = curvature = float(np.max(e.weights * e.curvatures))
     elif _is_positive_regression(e):
         # The theorem clips predictions at a limit Y on the targets. Take one so high that it never acts.
         curvature = float(e.weights.max() * e.design.X.max() * max(e.targets.max(), e.before.max()))
-    if (e.rates == e.rate).all() and (e.rate == e.rate[0]).all() and curvature > 0:
+    if (rates == e.rate).all() and (e.rate == e.rate[0]).all() and curvature > 0:
         room = 1 - e.rate[0] * curvature * e.loss.steepness
         if room > 0:
             bounds["closed form"] = rival / room + (penalty if type(e.loss) is Square else penalty / room)

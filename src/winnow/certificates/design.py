@@ -60,6 +60,10 @@ class Design:
         """A typical size for the entries of each column."""
         return np.sqrt(squared_sums(self.X, axis=0) / self.X.shape[0])
 
+    def affordable(self, iterations: int) -> int:
+        """How many of these steps a search for a comparator should take."""
+        return iterations
+
     def conjugate(self, theta: Array) -> float:
         return self.geometry.conjugate(self.padded(theta, self.origin))
 
@@ -107,7 +111,7 @@ def inner(a: Array, b: Array) -> float:
 def squared_sums(X: Any, axis: int) -> Array:
     """The sums of squares along an axis of a dense or sparse table."""
     if isinstance(X, np.ndarray):
-        return np.einsum("ij,ij->" + "ji"[axis], X, X.conj()).real
+        return np.einsum("ij,ij->" + "ji"[axis], X, X.conj() if np.iscomplexobj(X) else X).real
     return X.power(2).sum(axis)
 
 

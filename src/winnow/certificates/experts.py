@@ -41,7 +41,7 @@ def certify_aggregator(run: Run, comparator: Any) -> Certificate:
         comparator = search.improve(lambda a: objective(a + blend), 0.0, 300).weights[0]
     elif comparator is None:
         comparator = losses.sum(axis=0).argmin()
-    u, path = _read(comparator, *X.shape, bool(switching))
+    u, path = _read(comparator, X, bool(switching))
     certificate.comparator = u if path is None else path
     if path is not None:
         rival = float(np.take_along_axis(losses, path[:, None], 1).sum())
@@ -85,7 +85,7 @@ def certify_portfolio(run: Run, comparator: Any) -> Certificate:
     X = (X / np.vstack([X[:1], X[:-1]]) if run.recipe.prices else X)[run.counted]
     with np.errstate(all="ignore"):
         u = certificate.comparator = (
-            best_constant_rebalanced(X)[0] if comparator is None else _read(comparator, *X.shape, False)[0]
+            best_constant_rebalanced(X)[0] if comparator is None else _read(comparator, X, False)[0]
         )
     if not certificate.assume("the comparator's weights are a distribution", Simplex().contains(u)):
         return certificate
@@ -97,9 +97,9 @@ def certify_portfolio(run: Run, comparator: Any) -> Certificate:
     return certificate.conclude(bounds, 1e-4 * len(X))
 
 
-def _read(comparator: Any, rounds: int, n: int, may_switch: bool) -> tuple[Array, Array | None]:
+def _read(comparator: Any, X: Array, may_switch: bool) -> tuple[Array, Array | None]:
     """The weights that the comparator starts with, and its expert in each round if it switches."""
-    given = np.asarray(comparator)
+    given, (rounds, n) = np.asarray(comparator), X.shape
     if given.dtype.kind in "iu" and given.shape in ((), (rounds,) * may_switch) and 0 <= given.min() <= given.max() < n:
         return np.eye(1, n, given.flat[0])[0], given if given.ndim else None
     if given.shape != (n,) or given.dtype.kind not in "biuf":

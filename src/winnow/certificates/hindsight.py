@@ -31,6 +31,7 @@ class Search:
         """Go on from the last point found."""
         from scipy.optimize import minimize
 
+        iterations = self.design.affordable(iterations)
         with np.errstate(all="ignore"):
             first = self._evaluate(self.point, objective, strength, np.inf)[0]
             options = {"maxiter": iterations, "maxfun": 3 * iterations, "maxls": 50, "ftol": 1e-11, "gtol": 0.0}

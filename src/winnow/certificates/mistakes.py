@@ -75,9 +75,7 @@ class Case:
     def assume_unit_interval(self) -> None:
         lowest, highest = self.design.extremes()
         what = "entry" if type(self.design) is Design else "eigenvalue"
-        self.certificate.assume(
-            f"every {what} of every instance is in [0, 1]", -_SLACK <= lowest and highest <= 1 + _SLACK
-        )
+        self.certificate.assume(f"every {what} of every instance is in [0, 1]", max(-lowest, highest - 1) <= _SLACK)
 
     def _rounded_hinge(self, width: float, activations: Array) -> tuple[float, Array]:
         shortfalls = self.signs * (self.goals - activations)

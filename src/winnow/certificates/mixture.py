@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from winnow.certificates.certificate import Certificate
+from winnow.certificates.certificate import ROUNDING, Certificate
 from winnow.certificates.run import Run
 from winnow.errors import SettingError
 
@@ -14,4 +14,5 @@ def certify_mixture(run: Run, comparator: Any) -> Certificate:
     certificate = run.certificate()
     certificate.loss, certificate.comparator_loss, bound = map(float, run.learner.guarantee())
     certificate.notes.append("The comparator is the best of the learners that it mixes, under the mixture's own loss.")
-    return certificate.conclude({"mixture": bound})
+    # The lanes work in single precision, which may cost a few parts in 10⁷ on each row.
+    return certificate.conclude({"mixture": bound}, 5e-7 * len(run.y) / ROUNDING)

@@ -1,6 +1,7 @@
 """Weights that take notes, so that the learner's own loop yields all that its theorem speaks of."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -77,6 +78,16 @@ class CompiledRecorder(Recorder, Struct):
     row: int
 
 
+class PlainRecorder(Recorder):
+    """The same for weights that run as Python."""
+
+    def __init__(self, **fields: Any) -> None:
+        vars(self).update(fields)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.inner, name)
+
+
 @contextlib.contextmanager
 def recording(learner: MirrorLearner, rows: int, looks_ahead: bool, measures: bool) -> Iterator[Recorder]:
     """Record the next `rows` rows that a fully grown learner sees."""
@@ -84,12 +95,13 @@ def recording(learner: MirrorLearner, rows: int, looks_ahead: bool, measures: bo
     fields: dict[str, Any] = {name: np.zeros((rows, learner.outputs)) for name in ("before", "after", "rates", "steps")}
     fields |= {"inner": d.weights, "intercepts": d.intercepts, "current_rates": d.rates, "bias": d.bias, "row": -1}
     fields |= {"looks_ahead": looks_ahead, "measures": measures, "curvatures": np.zeros(rows)}
-    recorder = Recorder()
-    vars(recorder).update(fields)
-    if isinstance(d.weights, Struct):
-        recorder = CompiledRecorder(**fields)
+    is_compiled = isinstance(d.weights, Struct)
+    recorder = (CompiledRecorder if is_compiled else PlainRecorder)(**fields)
     learner.descent = d.replace(weights=recorder)
+    if not is_compiled:  # Matrix learners have a short cut past the rows that need no step, and we need those too.
+        vars(learner)["run"] = functools.partial(MirrorLearner.run, learner)
     try:
         yield recorder
     finally:
         learner.descent = learner.descent.replace(weights=d.weights)
+        vars(learner).pop("run", None)

@@ -19,7 +19,7 @@ from winnow.trace import Trace
 
 
 class Run:
-    """The model learns when `trace` is first asked for. Arrays cover the rows that count: labelled, with some weight."""
+    """The model learns when `trace` is first asked for. Arrays cover the rows with a label and some weight."""
 
     def __init__(self, model: Model, examples: Sequence[Examples]) -> None:
         self.model, self.examples = model, [part for part in examples if len(part)]

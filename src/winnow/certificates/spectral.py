@@ -8,7 +8,7 @@ from winnow import matrices
 from winnow._jit import Array
 from winnow.certificates.design import Comparator, Design, squared_sums
 from winnow.certificates.run import Run
-from winnow.geometry import Geometry
+from winnow.geometry import Geometry, L1Ball
 from winnow.limits import require_memory
 
 
@@ -45,13 +45,14 @@ class Symmetric(Design):
     def scales(self) -> Any:
         return np.array([self.radius()])
 
+    def affordable(self, iterations: int) -> int:
+        return max(int(iterations * min(128 / min(self.start().shape), 1) ** 2), 15)
+
     def contains(self, u: Array) -> bool:
         return np.allclose(u, matrices.adjoint(u), atol=1e-9 * np.abs(u).max()) and super().contains(u)
 
     def read(self, given: Any, run: Run, outputs: int, bias: float) -> Comparator:
-        if is_factor(given, self.n):
-            given = np.asarray(given).T @ np.conj(given)
-        return super().read(given, run, outputs, bias)
+        return super().read(_product(np.asarray(given)) if is_factor(given, run.width) else given, run, outputs, bias)
 
 
 class Dyads(Symmetric):
@@ -71,30 +72,31 @@ class Dyads(Symmetric):
 
 
 class Subspace(Dyads):
-    """Dyads seen only within the span of the orthonormal rows of `basis`, where the comparator lives.
+    """Dyads seen only within the subspace where the comparator lives, so that nothing has size n × n.
 
-    The comparator is then given and shown as rows B that stand for BᵀB, so nothing has size n × n.
+    X holds the coordinates of their unit vectors along the orthonormal rows of `basis`, which a kernel cannot show.
     """
 
-    def __init__(self, X: Any, geometry: Geometry, n: int, basis: Array) -> None:
-        lengths = np.sqrt(squared_sums(X, axis=1))
-        super().__init__(X @ matrices.adjoint(basis) / np.where(lengths > 0, lengths, 1.0)[:, None], geometry, n)
+    def __init__(self, X: Array, geometry: Geometry, n: int, basis: Array | None) -> None:
+        super().__init__(X, geometry, n)
         self.basis = basis
 
     def radius(self) -> float:
         return 1.0
 
     def read(self, given: Any, run: Run, outputs: int, bias: float) -> Comparator:
-        factors = np.asarray(given) @ matrices.adjoint(self.basis)
-        return Design.read(self, np.swapaxes(factors, -1, -2) @ factors.conj(), run, outputs, bias)
+        return Design.read(self, _product(np.asarray(given) @ matrices.adjoint(self.basis)), run, outputs, bias)
 
     def shown(self, comparator: Comparator, run: Run, bias: float) -> Any:
+        """Rows B that stand for BᵀB, if the comparator has that form."""
         values, directions = matrices.eigendecomposition(super().shown(comparator, run, 0.0))
+        if self.basis is None or values.min() < -matrices.RANK_TOLERANCE * values.max():
+            return None
         return np.sqrt(np.maximum(values, 0))[..., None] * directions @ self.basis
 
 
 class Rectangular(Symmetric):
-    """Instances (T, m, n), with a geometry of signed weights on the singular values."""
+    """Instances with two sides that sum to `n`, and a geometry of signed weights on the singular values."""
 
     def start(self) -> Array:
         return np.zeros_like(self.X[0])
@@ -113,40 +115,54 @@ class Rectangular(Symmetric):
         return Design.contains(self, u)
 
     def distance(self, u: Array) -> float:
-        """At most ln(m + n), that of a dyad among the symmetric matrices that these are embedded in."""
-        return float(np.log(sum(u.shape)))
+        """That of a density matrix which stands for u in the symmetric embedding. It is at most ln n."""
+        values = self.spectrum(u)
+        return self.geometry.divergence(values, 0 * values) + float(np.log(self.n / (2 * len(values))))
 
     def read(self, given: Any, run: Run, outputs: int, bias: float) -> Comparator:
         return Design.read(self, given, run, outputs, bias)
 
 
-def design_of(run: Run, geometry: Geometry, n: int) -> Design:
-    """The whole design of a run, for vectors or for symmetric matrices."""
-    if "matrices" not in run.recipe.accepts or not hasattr(run.learner.descent.weights, "XXX"):
-        return Design(run.X, geometry, n)
-    return symmetric_design(run.X, geometry, n)
+class Pairs(Rectangular):
+    """Rows u of X and v of V that stand for the instances uvᵀ."""
+
+    def __init__(self, X: Array, V: Array, n: int) -> None:
+        require_memory(400 * X.shape[1] * V.shape[1], "A certificate for these pairs", "Use fewer features.")
+        super().__init__(X, L1Ball(), n)
+        self.V = V
+
+    def start(self) -> Array:
+        return np.zeros((self.X.shape[1], self.V.shape[1]))
+
+    def activations(self, w: Array) -> Array:
+        return np.einsum("ij,ij->i", self.X @ w, self.V)
+
+    def combination(self, coefficients: Array, rows: slice = slice(None)) -> Array:
+        return self.X[rows].T * coefficients[rows] @ self.V[rows]
+
+    def extremes(self) -> tuple[float, float]:
+        return 0.0, self.radius()
+
+    def radius(self) -> float:
+        return float(np.sqrt(squared_sums(self.X, axis=1) * squared_sums(self.V, axis=1)).max())
 
 
 def symmetric_design(X: Any, geometry: Geometry, n: int) -> Design:
     if X.ndim == 3:
         return Symmetric(X, geometry, n)
-    size = 8 * X.shape[1] * (X.shape[0] + X.shape[1])
+    size = 8 * X.shape[1] * (3 * X.shape[0] + 50 * X.shape[1])
     require_memory(size, "A certificate for these rows", "Use fewer features.")
     return Dyads(matrices.unit(X if isinstance(X, np.ndarray) else X.toarray()), geometry, n)
 
 
 def is_factor(comparator: Any, n: int) -> bool:
     """Whether it is fewer than n rows B, which stand for BᵀB."""
-    return not isinstance(comparator, tuple) and np.ndim(comparator) == 2 and len(comparator) < n
+    shape: tuple[int, ...] = () if isinstance(comparator, tuple) else np.shape(comparator)
+    return len(shape) >= 2 and shape[-2] < shape[-1] == n
 
 
-def leading_directions(X: Any, count: int) -> Array:
-    """Orthonormal rows that roughly span the leading eigenvectors of the dyads' sum, by subspace iteration."""
-    squares = squared_sums(X, axis=1)[:, None]
-    columns = np.random.default_rng(0).standard_normal((X.shape[1], count))
-    for _ in range(3):
-        columns = np.linalg.qr(X.T @ (X.conj() @ columns / np.where(squares > 0, squares, 1.0))).Q
-    return columns.T
+def _product(factor: Array) -> Array:
+    return np.swapaxes(factor, -1, -2) @ factor.conj()
 
 
 def _hermitian_part(A: Array) -> Array:

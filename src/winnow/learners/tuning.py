@@ -76,7 +76,7 @@ def margin_progress(rate: float, margin: float, scale: float) -> float:
 
 
 def noisy_winnow_tuning(levels: Sequence[float], hinge: float, divergence: float) -> Tuning:
-    """For a comparator with total hinge loss at most `hinge`, within `divergence` of the start: k·ln(n/k) for k features.
+    """For a comparator with total hinge loss H, within divergence D of the start: k·ln(n/k) for k features.
 
     With γ = (a − b)/2, m = (a + b)/2 and s = √(1 + 2γH/(mD)), the mistakes are at most H/γ + (1 + s)·mD/γ².
     """

@@ -65,12 +65,12 @@ class AveragedWeights(Struct):
     def normalizer(self, c: int) -> float:
         return self.inner.total[c] * self.geometry.decay(self.inner.anchor[c], self.anchor[c])
 
-    def summed(self, c: int, j: int, theta: float) -> float:
+    def summed(self, c: int, j: Any, theta: float) -> float:
         """The sum of weight j so far, whose dual weight has been θ since its stamp."""
         elapsed, unscaled = self.clock[c] - self.stamps[c, j], self.geometry.unscaled(theta, self.anchor[c])
         return self.sums[c, j] + elapsed * (unscaled if elapsed > 0 else 0.0)
 
-    def dual(self, c: int, j: int) -> float:
+    def dual(self, c: int, j: Any) -> float:
         inner = self.inner
         return inner.origin + inner.scale[c] * (inner.z[c, j] if j < inner.z.shape[1] else 0.0)
 
