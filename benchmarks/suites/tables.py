@@ -62,7 +62,7 @@ def files(context: Context) -> Iterator[Result | None]:
         return winnow_command("train", path, "--label", "_label", "--model", model)
 
     def vw() -> float:
-        return vw_command("--csv", "-d", path, "--loss_function", "logistic", "-f", model)
+        return vw_command("--csv", "-d", path, "--loss_function", "logistic", "-f", model.with_suffix(".vw"))
 
     for name, rows, size, target in [
         ("1,000 rows", 1000, 0, "1 s"),

@@ -93,7 +93,7 @@ class Memory:
         described = {name: said.get(column.kind, column.kind) for name, column in self.schema.kinds.items()}
         for name, column in self.schema.kinds.items():
             if column == IGNORED and not self._told(name):
-                described[name] = "ignored (a date, and this learner takes numbers only)"
+                described[name] = "ignored (a date)"
         return described | {name: role for name, role in ((self.weight, "weight"), (self.label, "label")) if name}
 
     def names(self, slots: Sequence[int]) -> list[str]:
