@@ -85,6 +85,7 @@ def test_a_users_geometry_with_many_classes(rng, loss):
     theta = model.model_.learner.duals()
     assert model.coef_ == pytest.approx(theta @ theta @ theta)
     assert model.score(X, y) > 0.95
+    assert not hasattr(model, "weights_")
 
 
 def test_matrix_winnow_on_diagonal_matrices_is_winnow():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array
-from winnow.errors import LimitError, ModelFileError, RowError
+from winnow.errors import DataError, LimitError, ModelFileError, RowError
 from winnow.learners.base import State
 from winnow.learners.batch import Batch, Instances
 from winnow.learners.descent import descend
@@ -66,7 +66,7 @@ class DyadLearner(SpectralLearner):
             require_budget(self.size_after(X))
         lengths = self.span.lengths(X)
         if not np.isfinite(lengths).all():
-            raise RowError(0, "a row of this batch is too long for floating point. Scale the rows")
+            raise DataError("The length of a row overflows floating point. Scale the rows.")
         zero, rank = lengths == 0, self.span.rank
         lengths[zero] = 1.0
         Z = np.zeros((len(X), int(min(rank + learn * len(X), self.dimension)) + 1), self.dtype)
