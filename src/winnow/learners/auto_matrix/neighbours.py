@@ -54,8 +54,8 @@ class Neighbours(Struct):
     @classmethod
     def start(cls) -> "Neighbours":
         """A memory with no room, for `grow` to shape."""
-        empty = {field.name: np.zeros(0) for field in dataclasses.fields(cls)}
-        shaped: dict[str, Any] = {
+        empty: dict[str, Any] = {field.name: np.zeros(0) for field in dataclasses.fields(cls)}
+        shaped = {
             "units": np.zeros((0, 0)),
             "labels": np.zeros(0, np.uint32),
             "count": 0,
