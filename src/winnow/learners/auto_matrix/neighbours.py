@@ -55,7 +55,7 @@ class Neighbours(Struct):
     def start(cls) -> "Neighbours":
         """A memory with no room, for `grow` to shape."""
         empty: dict[str, Any] = {field.name: np.zeros(0) for field in dataclasses.fields(cls)}
-        shaped = {
+        shaped: dict[str, Any] = {
             "units": np.zeros((0, 0)),
             "labels": np.zeros(0, np.uint32),
             "count": 0,
