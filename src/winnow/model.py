@@ -85,7 +85,8 @@ class Model:
                 trace = self._step(learner, batch, False, traced, examples, start)
                 self.classes.add(new_classes[start])
                 self.grow(learner, width)
-            yield self._step(learner, batch, learn, traced and trace is None, examples, start) or trace
+            learned = self._step(learner, batch, learn, traced and trace is None, examples, start)
+            yield learned if trace is None else trace
 
     def _prepare(self, examples: Examples) -> tuple[Batch, dict[int, Any], int]:
         count, new_classes = len(examples), dict[int, Any]()

@@ -14,11 +14,12 @@ from winnow._jit import Array
 from winnow.errors import DataError
 from winnow.features.encoder import Encoding
 from winnow.features.examples import Examples
-from winnow.features.labels import factorize
+from winnow.features.labels import factorize, unlabelled
 from winnow.learners import LEARNER_OF, recipe_class
 from winnow.learners.base import Learner, Recipe, whole
 from winnow.learners.batch import Space
 from winnow.model import Model
+from winnow.one_row import OneRow
 from winnow.trace import Trace
 
 
@@ -30,6 +31,7 @@ class Estimator(Recipe, BaseEstimator):
 
     #: Whether one pass with the default settings falls short on scikit-learn's small test problems.
     _poor_score: ClassVar[bool] = False
+    _short_cut = None  # type: OneRow | None
 
     def __init_subclass__(cls, **options: Any) -> None:
         doc = cls.__doc__
@@ -43,10 +45,13 @@ class Estimator(Recipe, BaseEstimator):
         examples = self._examples(model, X, y, sample_weight, learn=True)
         if not len(examples):
             raise DataError("Found array with 0 sample(s) while a minimum of 1 is required.")
+        if examples.weights is not None and not examples.weights.any():
+            raise DataError("The sample weights are all zero, so there is nothing to learn from.")
+        _require_labels(examples)
         declare_classes(model, examples)
         for _ in range(passes):
             self._follow(model.learn(examples), model, len(examples))
-        self.model_ = model
+        self._adopt(model)
         return self
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -56,10 +61,13 @@ class Estimator(Recipe, BaseEstimator):
 
     def learn_one(self, x: Any, y: Any = None, sample_weight: float = 1.0) -> None:
         """Learn one row, a dict or an array."""
-        self._advance(_one_row(x), np.fromiter([y], object), [sample_weight], None, traced=False)
+        if not (self._short_cut and self._short_cut.learn(x, y, sample_weight)):
+            self._advance(_one_row(x), np.fromiter([y], object), [sample_weight], None, traced=False)
 
     def predict_one(self, x: Any) -> Any:
         """The prediction for one row. A classifier that has seen no class yet gives None."""
+        if self._short_cut and (prediction := self._short_cut.predict(x)) is not None:
+            return prediction
         prediction = self._trace_one(x).predictions[0]
         return prediction.item() if isinstance(prediction, np.generic) else prediction
 
@@ -100,6 +108,9 @@ class Estimator(Recipe, BaseEstimator):
         name = next(cls.__name__ for cls in type(self).__mro__ if cls.__name__ in LEARNER_OF)
         return Model(recipe_class(name).take_from(self), Encoding.take_from(self))
 
+    def _adopt(self, model: Model) -> None:
+        self.model_, self._short_cut = model, OneRow(model)
+
     def _fitted(self) -> Model:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} has learned nothing yet. Call fit or partial_fit first.")
@@ -130,6 +141,8 @@ class Estimator(Recipe, BaseEstimator):
                 model.classes.declare(classes)
             if traced:
                 declare_classes(model, examples)
+            else:
+                _require_labels(examples)
             return self._follow(model.run(examples, True) if traced else model.learn(examples), model, len(examples))
         except BaseException:
             if model.accepted == accepted:
@@ -137,8 +150,8 @@ class Estimator(Recipe, BaseEstimator):
                 model.classes = known
             raise
         finally:
-            if model.learner:
-                self.model_ = model
+            if model.learner and not self._short_cut:
+                self._adopt(model)
 
     def _follow(self, stretches: Iterator[Any], model: Model, count: int) -> list[Any]:
         """Run the stretches, with a progress bar if asked for."""
@@ -197,6 +210,8 @@ class Classifier(ClassifierMixin, Estimator):
     @available_if(_is_probabilistic)
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
         """The probability of each class seen so far."""
+        if self._short_cut and (probabilities := self._short_cut.probabilities(x)):
+            return probabilities
         trace = self._trace_one(x)
         return dict(zip(np.asarray(trace.classes).tolist(), np.asarray(trace.probabilities)[0].tolist(), strict=True))
 
@@ -244,6 +259,12 @@ def declare_classes(model: Model, examples: Examples) -> None:
         ]:
             raise DataError(f"Unknown label type: {fractions[0]} is continuous or infinity. Use a regressor.")
         model.classes.declare(labels)
+
+
+def _require_labels(examples: Examples) -> None:
+    """Only `progressive` has a use for a row without a label, which it scores."""
+    if examples.labels is not None and (missing := unlabelled(examples.labels)).any():
+        raise DataError(f"Row {missing.argmax()}: y is missing (NaN or None), so there is nothing to learn from it.")
 
 
 def _one_row(x: Any) -> Any:

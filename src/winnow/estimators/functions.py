@@ -11,7 +11,10 @@ from winnow.trace import Trace
 
 
 def progressive(model: Estimator, X: Any, y: Any = None, sample_weight: Any = None) -> Trace:
-    """Predict each row, then learn it, going on from the model's state. A classifier takes its classes from `y`."""
+    """Predict each row, then learn it, going on from the model's state. A classifier takes its classes from `y`.
+
+    A row whose label is NaN or None is only predicted.
+    """
     return Trace.join(model._advance(X, y, sample_weight, None, traced=True))
 
 
@@ -32,5 +35,5 @@ def as_estimator(model: Model) -> Any:
     settings = model.features.encoding.settings() | model.recipe.settings() | model.notes.get("estimator", {})
     estimator = cls(**{key: value for key, value in settings.items() if key in cls.__dataclass_fields__})
     if model.learner:
-        estimator.model_ = model
+        estimator._adopt(model)
     return estimator

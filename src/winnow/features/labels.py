@@ -101,6 +101,14 @@ def as_targets(labels: Array) -> Array:
     return targets
 
 
+def unlabelled(labels: Array) -> Array:
+    """Which rows have no label."""
+    if labels.dtype != object:
+        return labels != labels
+    distinct, codes = factorize(labels)
+    return np.array(list(map(_is_missing, distinct)), bool)[codes]
+
+
 def _plain(label: Any) -> Any:
     return label.item() if isinstance(label, np.generic) else label
 

@@ -20,7 +20,7 @@ def _spread(gauge: Array) -> float:
 
 @shared
 def _observe(gauge: Array, value: float) -> None:
-    """A deviation counts as 8 spreads at most, a limit that doubles while they go on: an outlier leaves little trace."""
+    """A deviation counts as 8 spreads at most, so an outlier leaves little trace. The limit doubles while it is hit."""
     gauge[_COUNT] += 1
     gauge[_CHANGES] += value != gauge[_LAST]
     gauge[_LAST] = value

@@ -34,7 +34,7 @@ class Diagonal(NamedTuple):
 
 
 class Full(NamedTuple):
-    """A second-order lane: the prior variance of a weight, and what a row adds to that of a weight and the intercept."""
+    """A second-order lane: a weight's prior variance, and what a row adds to a weight's and to the intercept's."""
 
     name: str
     prior: float

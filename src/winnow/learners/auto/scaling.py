@@ -67,7 +67,7 @@ class Scaled(Struct):
                 novel |= (value != 0) & ((z == 0) | (abs(z) > 1.000001))
                 count += np.uint64(value != 0)
         self.novel = novel
-        return np.int64(count)
+        return int(count)
 
     def is_outlier(self) -> bool:
         """Whether the row is so far out that it should move nothing but the scales."""
@@ -81,7 +81,7 @@ class Scaled(Struct):
             if routine or columns.inverse[i] == 0 or abs(columns.standardized(i)) > _SURPRISING:
                 changed, shift, ratio = columns.observe(i, True)
                 if changed and ratio:
-                    self.diagonal.rescale(np.int64(columns.slots[i]) + 1, shift, ratio)
+                    self.diagonal.rescale(columns.slots[i] + 1, shift, ratio)
                     if i + 1 < self.full.size:
                         self.full.reframe(i + 1, shift, ratio)
                 moved |= changed
@@ -90,7 +90,7 @@ class Scaled(Struct):
     def measure_sparse(self, X: Rows, t: int) -> None:
         table, (slots, values) = self.diagonal.table, X.row(t)
         for k in range(len(values)):
-            row, size = 1 + (k if X.dense else np.int64(slots[k])), abs(values[k])
+            row, size = 1 + (k if X.dense else int(slots[k])), abs(values[k])
             inverse = table[row, 0, INVERSE_SCALE]
             if size == 0 or table[row, 0, COLUMN]:
                 continue

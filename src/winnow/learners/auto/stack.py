@@ -19,7 +19,9 @@ class Stack(Struct):
     @classmethod
     def start(cls, design: Design) -> "Stack":
         evenly = (np.arange(LANES) < STACKED) & (np.arange(LANES) != SPARE)
-        return cls(FullLanes.of(design.stacked, STACKED - 1), np.float32(evenly / evenly.sum()), design.centring)
+        return cls(
+            FullLanes.of(design.stacked, STACKED - 1), (evenly / evenly.sum()).astype(np.float32), design.centring
+        )
 
     def show(self, activations: Array, level: float, deviation: float, bias: float) -> float:
         """Make one output's activations the instance, measured from `level` in `deviation`s. Returns their mean."""

@@ -15,7 +15,7 @@ from winnow.limits import require_memory
 
 
 class ForwardRegressor(Recipe):
-    """Ridge regression that counts the current row in its matrix before it predicts (Vovk 2001; Azoury and Warmuth 2001).
+    """Ridge regression that counts a row in its matrix before it predicts (Vovk 2001; Azoury and Warmuth 2001).
 
     It predicts xᵀA⁻¹b, where A = λI + Σxxᵀ includes x and b = Σy·x does not, for λ = `regularization`. That is the
     ridge prediction, from `coef_`, shrunk by 1 + xᵀA⁻¹x. If |y| ≤ Y, its sum of squared errors is at most
@@ -39,7 +39,7 @@ def _forward(belief: Belief, bias: float, batch: Batch, learn: bool) -> int:
         for j in range(1, belief.size):
             belief.set(j, 0.0)
         for k in range(len(values)):
-            belief.set(1 + (k if batch.X.dense else np.int64(slots[k])), values[k])
+            belief.set(1 + (k if batch.X.dense else int(slots[k])), values[k])
         ridge, leverage, weight = total(belief.activation(0)), total(belief.variance(0)), batch.weight[t]
         batch.scores[t, 0] = batch.base[t] + ridge / (1 + weight * leverage)
         if not math.isfinite(ridge + weight * leverage):
