@@ -55,6 +55,11 @@ class Model:
     def grow(self, learner: Learner, width: int) -> None:
         learner.grow(width, max(len(self.classes), 2) if self.recipe.task == "classify" else 0)
 
+    def revisit(self, again: bool) -> None:
+        """Say whether the rows to come have been learned in an earlier pass."""
+        if self.learner:
+            self.learner.revisit(again)
+
     def run(self, examples: Examples, learn: bool) -> Iterator[Trace]:
         """Predict each row, then learn it if asked to. Yields the trace of one short stretch of rows after another.
 

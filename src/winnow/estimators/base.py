@@ -49,8 +49,9 @@ class Estimator(Recipe, BaseEstimator):
             raise DataError("The sample weights are all zero, so there is nothing to learn from.")
         _require_labels(examples)
         declare_classes(model, examples)
-        for _ in range(passes):
+        for done in range(1, passes + 1):
             self._follow(model.learn(examples), model, len(examples))
+            model.revisit(done < passes)
         self._adopt(model)
         return self
 

@@ -88,6 +88,9 @@ class Learner:
         """
         raise NotImplementedError
 
+    def revisit(self, again: bool) -> None:
+        """Be told whether the rows to come have been learned before, in an earlier pass."""
+
     def predictions(self, scores: Array) -> Array:
         """What the scores predict, unless the learner is a classifier."""
         return scores[:, 0]

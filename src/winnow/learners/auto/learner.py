@@ -66,6 +66,9 @@ class AutoLearner(Learner):
             self._make_room(present(batch.X, row)[0])
             weighed = True
 
+    def revisit(self, again: bool) -> None:
+        self.lanes.revisiting = again
+
     def _make_room(self, slots: Array) -> None:
         lanes, scaled = self.lanes, self.lanes.scaled
         if (factor := lanes.target.misfit()) != 1:

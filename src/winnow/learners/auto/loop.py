@@ -42,6 +42,8 @@ class Lanes(Struct):
     #: Whether a new feature becomes a column.
     admitting: bool = True
     mean_weight: float = 0.0
+    #: Lanes look better than they are on rows that they have learned, so those must not move the stack or the mixture.
+    revisiting: bool = scratch(default=False)
 
     def activate(self, c: int, base: float) -> None:
         """Each lane's activation for one output."""
@@ -92,11 +94,15 @@ class Lanes(Struct):
         elif self.target.unit:
             self.mixture.learn_errors(self.target.scaled(y) - load(self.activations, 0, 16), weight, self.target.noise)
 
+    def learn_stack(self, margins: v.Vector, sign: float, weight: float) -> None:
+        if not self.revisiting:
+            self.stack.belief.learn(0, margins, sign, weight)
+
     def learn_output(self, c: int, margins: v.Vector, sign: float, weight: float) -> None:
         step, curvature = settle(v.tile(margins, 8), load(self.variances[c], 0, 8), sign, weight)
         variance = self.scaled.full.learn(c, v.part(margins, SECOND_ORDER, 4), sign, weight)
         self.scaled.diagonal.update(c, step, curvature)
-        if sign > 0 or (sign < 0 and len(self.activations) == 1):
+        if (sign > 0 or (sign < 0 and len(self.activations) == 1)) and not self.revisiting:
             second = v.tile(variance + load(self.variances[c], SECOND_ORDER, 4), 8)
             seen, doubt = v.join(load(self.variances[c], 0, 8), second), load(self.doubt, 0, 16)
             store(self.doubt, 0, doubt + (seen - doubt) * max(0.05, 1 / self.scaled.rows))
@@ -105,7 +111,7 @@ class Lanes(Struct):
         activations, chances, outputs = self.activations, self.chances, len(self.activations)
         if outputs == 1:
             margins, sign = load(activations, 0, 16), 2.0 * y - 1
-            self.stack.learn(v.part(margins, STACKED, 4), sign, weight)
+            self.learn_stack(v.part(margins, STACKED, 4), sign, weight)
             self.learn_output(0, margins / load(self.tempering, 0, 16), sign, weight)
             return
         # Each class learns against the rest. The stack sees the rest as their mean by probability.
@@ -121,16 +127,17 @@ class Lanes(Struct):
                 self.learn_output(c, margins / load(self.tempering, 16 * c, 16), 1.0 if c == y else -1.0, weight)
         store(activations, 16 * y, load(activations, 16 * y, 16) - rivals * (1 / mass))
         self.stack.show(activations[y], 0.0, 1.0, 0.0)
-        self.stack.learn(load(chances[y], STACKED, 4), 1.0, weight)
+        self.learn_stack(load(chances[y], STACKED, 4), 1.0, weight)
 
     def learn_target(self, y: float, weight: float) -> None:
         target = self.target
         errors = target.scaled(y) - load(self.activations, 0, 16)
         # After a quiet stretch an error can be a million deviations, and the stack's intercept is kept in deviations.
-        self.stack.learn(bounded(v.part(errors, STACKED, 4) / math.sqrt(target.noise)), 0.0, weight)
+        self.learn_stack(bounded(v.part(errors, STACKED, 4) / math.sqrt(target.noise)), 0.0, weight)
         self.learn_output(0, errors, 0.0, weight)
-        target.observe_error(self.mixture.mean(errors), weight / min(self.scaled.rows, 200))
-        self.scaled.diagonal.noise = target.noise
+        if not self.revisiting:
+            target.observe_error(self.mixture.mean(errors), weight / min(self.scaled.rows, 200))
+            self.scaled.diagonal.noise = target.noise
 
     def needs_room(self) -> bool:
         """Whether Python must rearrange the state before the row in hand is learned."""
@@ -153,7 +160,7 @@ def run_lanes(lanes: Lanes, batch: Batch, first: int, learn: bool, weighed: bool
         lanes.predict(batch.scores[t] if fresh else lanes.spare_scores, base)
         if not learn or math.isnan(y) or weight == 0:
             continue
-        if fresh:
+        if fresh and not lanes.revisiting:
             lanes.weigh(y, weight)
         if lanes.needs_room():
             return t

@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow._jit import Array, Struct, scratch
-from winnow._jit.vectors import Vector, load, store, total
+from winnow._jit.vectors import load, store, total
 from winnow.learners.auto.full import FullLanes
 from winnow.learners.auto.lanes import LANES, SPARE, STACKED, Design
 
@@ -35,9 +35,6 @@ class Stack(Struct):
     def activate(self, activations: Array, level: float, deviation: float, bias: float) -> None:
         mean = self.show(activations, level, deviation, bias)
         store(activations, STACKED, self.belief.activation(0) * deviation + mean)
-
-    def learn(self, margins: Vector, sign: float, weight: float) -> None:
-        self.belief.learn(0, margins, sign, weight)
 
     def unfold(self, shares: Array, level: float, deviation: float, bias: float) -> tuple[Array, float]:
         """A blend of all the lanes, as a blend of those that are not stacked, and a constant."""
