@@ -24,6 +24,7 @@ class Coder:
         self.vocabulary = Vocabulary(encoding.bits)
         self.interactions = Interactions(listed(encoding.interactions))
         self.word_mode = WORD_PAIRS if encoding.word_pairs else WORDS
+        self.keeps_zeros = False
 
     def is_plain(self) -> bool:
         """Whether a number is one feature with a slot of its own."""
@@ -40,7 +41,7 @@ class Coder:
 
     def from_cells(self, cells: Cells, grow: bool, *numbers: Array) -> tuple[Rows, int]:
         since = len(self.vocabulary)
-        rows, fields, missing = fill(self.vocabulary, cells, grow, *numbers)
+        rows, fields, missing = fill(self.vocabulary, cells, grow, self.keeps_zeros, *numbers)
         if self.interactions:
             rows = self.interactions.expand(rows, fields, self.vocabulary, since, grow)
         return rows, missing

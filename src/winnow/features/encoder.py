@@ -69,7 +69,7 @@ class Features(Memory):
             raise DataError(
                 f"X has {shape[-1]} features, but the model is expecting instances {expected}, not {shape}."
             )
-        if X.dense or self._has_words():
+        if X.dense or self._has_words() or self.keeps_missing:
             require_memory(8 * len(X) * X.width * (not X.dense), "The columns of X", "Pass fewer rows at once.")
             return self._from_frame(frames.from_array(X.to_dense()), grow)
         self._check_width(X.width, self._array_width())
@@ -205,18 +205,28 @@ class Features(Memory):
         """Rows from converted columns, and the count of the missing values that are not in them as NaN."""
         if self._is_dense(plan):
             return Rows.from_dense(side_by_side(columns, count)), 0
-        return self.coder.from_columns(plan, columns, count, grow)
+        rows, missing = self.coder.from_columns(plan, columns, count, grow)
+        return self.with_gaps(rows), missing
 
     def from_cells(self, cells: Cells, grow: bool) -> tuple[Rows, int]:
         """Rows from what `dicts` has read."""
         self.open_stream(grow)
         since = len(self.vocabulary)
-        found = self.coder.from_cells(cells, grow)
+        rows, missing = self.coder.from_cells(cells, grow)
         if self.space and self.space.shape and not self.widens and len(self.vocabulary) > since:
             new = self.vocabulary.names([since])
             self.vocabulary.truncate(since)
             self._check_widening(new)
-        return found
+        return self.with_gaps(rows), missing
+
+    def with_gaps(self, rows: Rows) -> Rows:
+        """Named features with NaN for those that are absent, where a learner of fixed width would read them as zeros."""
+        if not (self.keeps_missing and self.space and self.space.shape):
+            return rows
+        width = max(rows.width, *self.space.shape)
+        require_memory(8 * len(rows) * width, "The columns of these rows", "Pass fewer rows at once.")
+        present = rows.replace(values=np.ones(len(rows.values))).to_dense(width)
+        return Rows.from_dense(np.where(present, rows.to_dense(width), np.nan))
 
     def _check_widening(self, new: list[str]) -> None:
         if new and self.space and self.space.shape and not self.widens:

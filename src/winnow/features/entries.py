@@ -45,7 +45,12 @@ class Cells(NamedTuple):
 
 
 def fill(
-    vocabulary: Vocabulary, cells: Cells, grow: bool, numbers: Array | None = None, number_codes: Array = _NO_CODES
+    vocabulary: Vocabulary,
+    cells: Cells,
+    grow: bool,
+    keep_zeros: bool,
+    numbers: Array | None = None,
+    number_codes: Array = _NO_CODES,
 ) -> tuple[Rows, Array, int]:
     """Sparse rows, the field of each of their values, and the count of missing values that are left out of them.
 
@@ -59,7 +64,7 @@ def fill(
     out = np.empty(size), np.empty(size, np.uint32), np.empty(size, np.int32), np.zeros(count + 1, np.int64)
     arrays = np.frombuffer(text, np.uint8), cells.codes, cells.values, cells.starts, numbers, number_codes, *out
     places, pair, progress = new_places(len(number_codes)), np.empty(len(text), np.uint8), np.zeros(4, np.int64)
-    while not _fill(vocabulary, *arrays, places, pair, grow, progress):
+    while not _fill(vocabulary, *arrays, places, pair, grow, keep_zeros, progress):
         if progress[_WANTED] < 0:
             places = new_places(len(places))
         else:
@@ -74,7 +79,7 @@ def _put(
     slot: int, value: float, code: int, values: Array, slots: Array, fields: Array, first: int, end: int, places: Array
 ) -> int:
     """Add a value to the row from `first` to `end`, and give its new end."""
-    if slot < 0 or value == 0:
+    if slot < 0:
         return end
     place = place_of(slot, slots, first, end, places)
     if place < end:
@@ -126,6 +131,7 @@ def _fill(
     places: Array,
     pair: Array,
     grow: bool,
+    keep_zeros: bool,
     progress: Array,
 ) -> bool:
     """Go on from `progress`. False if it stopped for want of room, in which case the row is done again."""
@@ -136,7 +142,7 @@ def _fill(
         for j in range(len(number_codes)):
             if vocabulary.bits and np.isnan(numbers[t, j]):  # It would spoil any feature that shares its slot.
                 missing += 1
-            else:
+            elif keep_zeros | (numbers[t, j] != 0):
                 end = _put(
                     number_codes[j] >> 32, numbers[t, j], number_codes[j], values, slots, fields, first, end, places
                 )
@@ -160,7 +166,8 @@ def _fill(
                     if slot == FULL or 2 * (end - first) > len(places):
                         progress[_WANTED] = name_end - name_start if slot == FULL else -1
                         return False
-                    end = _put(slot, value, code, values, slots, fields, first, end, places)
+                    if keep_zeros | (value != 0):
+                        end = _put(slot, value, code, values, slots, fields, first, end, places)
                 if mode < WORDS:
                     break
                 last, last_end = start, position

@@ -39,6 +39,15 @@ class Memory:
         #: Whether a learner that started on a fixed number of features can take more.
         self.widens = False
 
+    @property
+    def keeps_missing(self) -> bool:
+        """Whether the learner tells a missing value from a zero, so that zeros must be kept."""
+        return self.coder.keeps_zeros
+
+    @keeps_missing.setter
+    def keeps_missing(self, keeps: bool) -> None:
+        self.coder.keeps_zeros = keeps
+
     def _told(self, name: str) -> Column | None:
         return IGNORED if name in (self.label, self.weight) else self.schema.told_kind(name)
 
