@@ -124,8 +124,8 @@ class Summary:
             self._count_classes(y, weights)
             if trace.probabilities is not None:
                 self._means["model", "log_loss"] = self._means["model", "loss"]
-                if self.detailed:
-                    self._calibrate(trace.probabilities[rows].max(axis=1, initial=0.0), ~trace.wrong[rows], weights)
+                if self.detailed and trace.probabilities.shape[1] > 1:
+                    self._calibrate(trace.probabilities[rows].max(axis=1), ~trace.wrong[rows], weights)
         elif self.task == "regress":
             for who, errors, importance in (
                 ("model", trace.predictions[rows] - y, weights),
@@ -140,7 +140,7 @@ class Summary:
         self._means[who, measure] = self._means.get((who, measure), Mean()) + mean
 
     def _count_classes(self, y: Array, weights: Array) -> None:
-        totals = np.bincount(y.astype(np.intp), weights, len(self._class_weights))
+        totals: Array = np.bincount(y.astype(np.intp), weights, len(self._class_weights))
         totals[: len(self._class_weights)] += self._class_weights
         self._class_weights, seen, weight = totals, totals[totals > 0], float(totals.sum())
         self._means["constant", "error_rate"] = Mean(weight - float(totals.max()), weight)

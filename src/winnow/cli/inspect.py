@@ -34,8 +34,8 @@ def _lines(facts: dict[str, Any], top: int) -> Iterator[str]:
     if strongest := facts["strongest"]:
         keys = [key for key in ("feature", "class", "weight") if key in strongest[0]]
         rows_of_weights = [[each[key] if key == "weight" else str(each[key]) for key in keys] for each in strongest]
-        favoured = f" (a positive weight favours {facts['classes'][1]})" if len(facts["classes"]) == 2 else ""
-        yield from ("", f"Strongest features{favoured}", *table([keys, *rows_of_weights], len(keys) - 1))
+        yield from ("", f"Strongest features. {facts['strongest_note']}")
+        yield from table([keys, *rows_of_weights], text_columns=len(keys) - 1)
     if facts["shares"]:
         yield from ("", "Shares of the prediction", *table([(n, f"{s:.1%}") for n, s in facts["shares"].items()][:top]))
     if spectrum := facts["spectrum"]:

@@ -1,7 +1,7 @@
 """The options of the commands, in groups. Each field of a group is one option of every command that takes the group."""
 
 import dataclasses
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -59,7 +59,7 @@ class Featuring:
     ] = None
     bits: Annotated[int | None, Option(metavar="N", help="Hash the features into 2^N slots, to bound memory.")] = None
 
-    def given(self) -> dict[str, object]:
+    def given(self) -> dict[str, Any]:
         """The settings that the user has made."""
         values = {key: value for key, value in vars(self).items() if value is not None and value is not False}
         return {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}

@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from winnow._jit import Array
+from winnow.cli.digits import Digits
 from winnow.cli.terminal import ClosedPipe
+from winnow.errors import DataError
 from winnow.files import atomic_write
 from winnow.report.text import as_given, inert
 from winnow.trace import Trace
@@ -20,6 +20,9 @@ _FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _NEEDS_CARE = re.compile(r'[",;\t\r\n]|\0\s*[-+=@]')
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # Spreadsheets in many locales split at semicolons too.
+
+#: The names of some neighbouring columns, and their text in each row.
+Block = tuple[list[str], Iterable[str]]
 
 
 class PredictionWriter:
@@ -30,20 +33,22 @@ class PredictionWriter:
         #: Whether someone may be reading as we write, so that nothing may be held back.
         self.streaming = streaming
         self.on_terminal, self._has_header = file.isatty(), False
+        self._digits, self._width = Digits(), 0
         self._warned: set[str] = set()
 
     def write(self, trace: Trace, tags: Array | None) -> None:
         if not len(trace):
             return
-        columns = self._predictions(trace)
+        blocks = [self._predictions(trace)]
         if self.tagged:
-            columns["tag"] = [""] * len(trace) if tags is None else self._texts([tag or "" for tag in tags.tolist()])
+            texts = [""] * len(trace) if tags is None else self._texts([tag or "" for tag in tags.tolist()])
+            blocks.append((["tag"], texts))
         elif tags is not None:
             self._warn("The first rows have no tags, so the predictions have no column for later ones. Use --tags.")
-        columns |= self._probabilities(trace)
-        header = [] if self._has_header else [",".join(self._texts(list(columns)))]
-        cells = list(columns.values())
-        lines = map(",".join, zip(*cells, strict=True)) if len(cells) > 1 else cells[0]
+        if trace.probabilities is not None and trace.classes is not None:
+            blocks.append(self._probabilities(trace.probabilities, trace.classes.tolist()))
+        header = [] if self._has_header else [",".join(self._texts([name for names, _ in blocks for name in names]))]
+        lines = map(",".join, zip(*(cells for _, cells in blocks), strict=True))
         self._has_header = True
         try:
             self.file.write("\n".join([*header, *lines, ""]).encode(errors="backslashreplace"))
@@ -51,27 +56,32 @@ class PredictionWriter:
         except BrokenPipeError:
             raise ClosedPipe from None
 
-    def _predictions(self, trace: Trace) -> dict[str, Iterable[str]]:
+    def _predictions(self, trace: Trace) -> Block:
         if trace.classes is not None:
             labels = trace.classes.tolist()
             # Before any class is known the prediction is empty. Unquoted and alone, it would be no row at all.
             cells = dict(zip([*labels, None], [*self._texts([str(as_given(c)) for c in labels]), '""'], strict=True))
-            return {"prediction": map(cells.__getitem__, trace.predictions.tolist())}
-        if trace.predictions.ndim == 1:
-            return {"prediction": _numbers(trace.predictions)}
-        columns = trace.predictions.reshape(len(trace), -1).T
-        return {f"prediction_{j}": _numbers(column) for j, column in enumerate(columns, 1)}
+            return ["prediction"], map(cells.__getitem__, trace.predictions.tolist())
+        values = trace.predictions.reshape(len(trace), -1)
+        names = (
+            [f"prediction_{j + 1}" for j in range(values.shape[1])] if trace.predictions.ndim > 1 else ["prediction"]
+        )
+        self._width = self._width or len(names)
+        if len(names) != self._width:
+            raise DataError(
+                "Each prediction has a column for each feature, and a new feature has appeared. Use a table."
+            )
+        return names, self._digits.rows(values)
 
-    def _probabilities(self, trace: Trace) -> dict[str, Iterable[str]]:
-        if trace.probabilities is None or trace.classes is None:
-            return {}
+    def _probabilities(self, probabilities: Array, known: list[Any]) -> Block:
         if self.classes is None:
-            known = len(trace.classes)
-            return {"probability": _numbers(trace.probabilities.max(axis=1)) if known else [""] * len(trace)}
-        place = {label: column for column, label in enumerate(trace.classes.tolist())}
+            best = self._digits.rows(probabilities.max(axis=1, keepdims=True)) if known else [""] * len(probabilities)
+            return ["probability"], best
+        place = {label: column for column, label in enumerate(known)}
         if len(place) > len(self.classes):
             self._warn("A class that was not declared has appeared. Its probability has no column.")
-        return {f"p_{as_given(label)}": _numbers(trace.probabilities[:, place[label]]) for label in self.classes}
+        names = [f"p_{as_given(label)}" for label in self.classes]
+        return names, self._digits.rows(probabilities[:, [place[label] for label in self.classes]])
 
     def _texts(self, texts: list[str]) -> list[str]:
         if self.on_terminal:
@@ -109,11 +119,6 @@ class _Unbuffered:
         rest = memoryview(content)
         while rest:
             rest = rest[self.raw.write(rest) :]
-
-
-def _numbers(values: Array) -> Iterable[str]:
-    """The shortest digits that read back as the same floats."""
-    return map(repr, np.asarray(values, float).tolist())
 
 
 def _cell(text: str) -> str:

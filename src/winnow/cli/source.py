@@ -38,6 +38,7 @@ class Source:
         self.options = ReadOptions(**vars(reading) | settings)
         self._stream: Generator[Examples, None, None] = self._read()
         self._head: list[Examples] = []
+        self._error: DataError | None = None
         sizes = list(map(_size, paths))
         #: Whether rows may be slow to come, so that none is to be waited for.
         self.live = None in sizes
@@ -45,10 +46,15 @@ class Source:
 
     def head(self) -> list[Examples]:
         """The first batches, which the pass will still yield: `HEAD_ROWS` rows, or what a pipe has ready."""
-        while sum(map(len, self._head)) < (1 if self.live else HEAD_ROWS):
-            if (examples := next(self._stream, None)) is None:
-                break
-            self._head.append(examples)
+        try:
+            while not self._error and sum(map(len, self._head)) < (1 if self.live else HEAD_ROWS):
+                self._head.append(next(self._stream))
+        except StopIteration:
+            pass
+        except DataError as error:
+            if not any(map(len, self._head)):
+                raise
+            self._error = error  # It waits its turn, behind the good rows before it.
         if not any(map(len, self._head)):
             raise DataError(f"{self.name} has no rows{', other than bad ones' * bool(self._head)}.")
         return self._head
@@ -61,6 +67,8 @@ class Source:
     def __iter__(self) -> Iterator[Examples]:
         while self._head:
             yield self._head.pop(0)
+        if self._error:
+            raise self._error
         yield from self._stream
 
     def rewind(self) -> None:
@@ -97,7 +105,7 @@ class Store:
         self.parts += [examples] if len(examples) else []
 
     def joined(self) -> Examples:
-        parts, columns = self.parts, {}
+        parts, columns = self.parts, dict[str, Any]()
         for name, absent in {"labels": np.nan, "weights": 1.0, "base": 0.0, "tags": None, "lines": 0}.items():
             arrays = [getattr(part, name) for part in parts]
             if any(array is not None for array in arrays):

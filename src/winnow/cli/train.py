@@ -24,6 +24,7 @@ from winnow.model import Model
 from winnow.report import require_extra
 from winnow.report.facts import further_facts
 from winnow.report.text import as_given, counted, number
+from winnow.trace import Trace
 
 
 def train(data: list[str], training: Training, reading: Reading, featuring: Featuring, display: Display) -> None:
@@ -105,8 +106,11 @@ class Trainer:
             batches = self._batches(first_pass=number_of_pass == 1)
             for examples in batches if self.model.recipe.online else self._all_at_once(batches):
                 self._learn_with_checkpoints(examples, scored=number_of_pass == 1)
-            if not self.evaluation.summary.labelled and self.evaluation.summary.rows == self.bookmark.position > 0:
+            summary = self.evaluation.summary
+            if summary.task != "unsupervised" and not summary.labelled and summary.rows == self.bookmark.position:
                 raise DataError(f"{self.source.name} has no labels, so there is nothing to learn.")
+        if self.bookmark.to_skip:
+            say("warning: The model has learned more rows of this data than were given now, so all were skipped.")
 
     def save(self, finished: bool) -> None:
         if self.training.model:
@@ -172,7 +176,7 @@ class Trainer:
             self.model.missing = missing + examples.missing + missing_values(examples[: self.model.rows - first])
             raise
 
-    def _record(self, trace: Any, examples: Examples, end: int) -> None:
+    def _record(self, trace: Trace, examples: Examples, end: int) -> None:
         if self.writer:
             tags = None if examples.tags is None else examples.tags[end - len(trace) : end]
             if self.writer.streaming:

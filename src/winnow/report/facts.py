@@ -20,6 +20,7 @@ PARTS: dict[str, tuple[type, dict[str, Any]]] = {"geometry": (Geometry, GEOMETRI
 def model_facts(model: Model, top: int) -> dict[str, Any]:
     name, other = type(model.recipe).__name__, further_facts(model)
     shares, spectrum = named_shares(model, other.pop("shares", {})), other.pop("spectrum", [])
+    weights, note = _loadings(model) if spectrum else _weights(model)
     return {
         "learner": LEARNER_OF[name],
         "recipe": name,
@@ -31,8 +32,8 @@ def model_facts(model: Model, top: int) -> dict[str, Any]:
         "missing": model.missing,
         "classes": list(map(as_given, model.classes.ordered()[0].tolist())),
         "columns": model.features.describe(),
-        # The weights of a matrix learner are a matrix, which may be too large to make, and experts' are their shares.
-        "strongest": [] if spectrum or model.recipe.numeric_only else _strongest(model, top),
+        "strongest": _strongest(model, weights, top),
+        "strongest_note": note,
         "shares": dict(sorted(shares.items(), key=lambda item: -item[1])),
         "spectrum": spectrum,
         "other": other,
@@ -62,7 +63,7 @@ def parts_of(recipe: Recipe) -> dict[str, Any]:
 
 def spelled_settings(recipe: Recipe) -> dict[str, Any]:
     """The settings as `--set` takes them: a part goes by its name, and its own settings follow."""
-    parts, spelled = parts_of(recipe), {}
+    parts, spelled = parts_of(recipe), dict[str, Any]()
     for key, value in recipe.settings().items():
         if key in parts:
             names = {cls: name for name, cls in PARTS[key][1].items()}
@@ -72,14 +73,33 @@ def spelled_settings(recipe: Recipe) -> dict[str, Any]:
     return spelled
 
 
-def _strongest(model: Model, top: int) -> list[dict[str, Any]]:
-    """The largest weights in the user's units. With many classes, each feature's largest, and that class."""
-    found = model.coefficients()
-    if found is None or found[0].ndim != 2 or not found[0].size:
+def _weights(model: Model) -> tuple[Any, str]:
+    """One row for each output, if the learner is linear, and what they mean. Experts' weights are their shares."""
+    found, classes = None if model.recipe.numeric_only else model.coefficients(), model.classes.ordered()[0].tolist()
+    sign = f" A positive one favours {as_given(classes[1])}." if len(classes) == 2 else ""
+    return found[0] if found else None, f"Weights in the data's own units.{sign}"
+
+
+def _loadings(model: Model) -> tuple[Any, str]:
+    """In place of weights that are a matrix: its leading eigenvector, for each output."""
+    learner: Any = model.learner
+    directions = []
+    if hasattr(learner, "subspace"):
+        directions = [learner.subspace().components[:1]]
+    elif hasattr(learner, "components") and not getattr(model.recipe, "kernel", None):  # A kernel's has no features.
+        directions = [learner.components(c, 1) for c in range(learner.outputs)]
+    rows = [np.abs(each).sum(axis=0) for each in directions]
+    order = model.classes.ordered()[1] if len(rows) > 2 else slice(1)
+    return np.array(rows)[order], "The size of each feature in the leading direction."
+
+
+def _strongest(model: Model, weights: Any, top: int) -> list[dict[str, Any]]:
+    """The largest weights. With many classes, each feature's largest, and that class."""
+    if weights is None or weights.ndim != 2 or not weights.size:
         return []
-    weights, sizes = found[0], np.abs(found[0]).max(axis=0)
-    slots = np.argpartition(-sizes, min(top, len(sizes)) - 1)[:top]
-    slots = sorted((slot for slot in slots.tolist() if sizes[slot] > 0), key=lambda slot: (-sizes[slot], slot))
+    sizes = np.abs(weights).max(axis=0)
+    largest = np.argpartition(-sizes, min(top, len(sizes)) - 1)[:top].tolist()
+    slots = sorted((slot for slot in largest if sizes[slot] > 0), key=lambda slot: (-sizes[slot], slot))
     classes, strongest = model.classes.ordered()[0].tolist(), []
     for slot, name in zip(slots, model.features.names(slots), strict=True):
         output = int(np.abs(weights[:, slot]).argmax())
