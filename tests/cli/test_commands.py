@@ -188,7 +188,9 @@ def test_users_text_stays_text(winnow):
 def test_long_outputs_have_the_same_digits_as_short_ones(rng):
     values = rng.integers(2**62, size=(260_000, 2)).view(float) * [1, -1]
     values[:5, 0] = 0.0, 1.0, 1e16, 1e-5, np.inf
-    assert list(Digits().rows(values)) == [f"{a!r},{b!r}" for a, b in values.tolist()]
+    digits = Digits()
+    for part in values, values[:5000], values[:3]:
+        assert list(digits.rows(part)) == [f"{a!r},{b!r}" for a, b in part.tolist()]
 
 
 def test_list_has_every_learner(winnow):

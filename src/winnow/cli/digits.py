@@ -25,7 +25,12 @@ class Digits:
         named = {f"c{j}": column for j, column in enumerate(columns)}
         self._database.register("floats", named)
         query = f"SELECT string_agg(concat_ws(',', {', '.join(named)}), ' ') FROM floats"
-        return self._database.execute(query).fetchone()[0].split(" ")
+        try:
+            return self._database.execute(query).fetchall()[0][0].split(" ")
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # What DuckDB makes of Ctrl-C.
+                raise KeyboardInterrupt from None
+            raise
 
     @functools.cached_property
     def _database(self) -> Any:

@@ -192,7 +192,7 @@ class Trainer:
         result = scores(self.evaluation) | totals | {"passes": self.bookmark.passes, "rows_seen": model.rows}
         progress.say(*summary_lines([self.evaluation], totals))
         if not model.recipe.online:
-            progress.say("A batch method is scored after it has learned these rows, so expect worse on new ones.")
+            progress.say("That is training error: a batch method is scored after it has learned the rows.")
         if self.evaluation.name == "portfolio":
             result["wealth"] = further_facts(model)["wealth"]
             progress.say(f"Wealth: {number(result['wealth'])}")
