@@ -17,9 +17,7 @@ import atheris
 import numpy as np
 
 # Numba cannot compile instrumented code.
-parsers = ["winnow.readers.text", "winnow.features.names", "winnow.features.sums"]
-watched = ["tests", *parsers] if os.environ["NUMBA_DISABLE_JIT"] == "1" else ["tests"]
-with atheris.instrument_imports(include=watched, exclude=[] if len(watched) > 1 else ["winnow"]):
+with atheris.instrument_imports(include=["tests", "winnow"] if os.environ["NUMBA_DISABLE_JIT"] == "1" else ["tests"]):
     from tests.readers.reference import compare
     from winnow.errors import DataError
 

@@ -152,3 +152,11 @@ def test_bad_archives(tmp_path):
         file.writestr("X.npy", header.getvalue())
     with pytest.raises(DataError, match="declares the shape"):
         read_all(path)
+
+
+@pytest.mark.parametrize(("name", "line"), [("a.svm", "1 1:0 2:nan 3:4"), ("a.vw", "1 | 1:0 2:nan 3:4")])
+def test_zeros_are_kept_for_a_learner_that_tells_them_from_gaps(tmp_path, name, line):
+    (tmp_path / name).write_text(line)
+    features = Features()
+    features.keeps_missing = True
+    assert by_name(read_all(tmp_path / name, features=features), features.vocabulary) == [{"1": 0, "3": 4}]

@@ -50,16 +50,20 @@ def read_text(
 ) -> Iterator[Examples]:
     features.open_stream(grow)
     fixed = features.space.shape[0] if features.space and features.space.shape and not features.widens else None
-    for examples in TextReader(source, format, features.vocabulary, features.encoding, options, grow).read(file):
+    reader = TextReader(source, format, features.vocabulary, features.encoding, options, grow)
+    reader.scan.keeps_zeros = features.keeps_missing
+    for examples in reader.read(file):
         if grow and fixed is not None and examples.X.width > fixed:
             row, name = examples.X.row_of(int((examples.X.slots >= fixed).argmax())), features.names([fixed])[0]
             features.vocabulary.truncate(fixed)
             if row:
-                yield dataclasses.replace(examples[:row], X=examples.X[:row].replace(width=fixed))
+                yield dataclasses.replace(examples[:row], X=features.with_gaps(examples.X[:row].replace(width=fixed)))
             raise DataError(
                 f"{examples.locate(row)}: {name!r} is a new feature, but the model was started for exactly {fixed}."
             )
-        yield examples
+        X = features.with_gaps(examples.X)
+        # Gaps are counted as NaN later, and the values that the text calls missing are among them.
+        yield examples if X is examples.X else dataclasses.replace(examples, X=X, missing=0)
 
 
 class TextReader:
@@ -160,7 +164,7 @@ class TextReader:
                 rows = self.interactions.expand(rows, fields, scan.vocabulary, since, scan.grow)
             except LimitError as error:
                 raise LimitError(f"{self.source}, from line {scan.lines[0]}: {error}") from None
-        elif scan.has_zeros:
+        elif scan.has_zeros and not scan.keeps_zeros:
             kept = np.flatnonzero(values)
             rows = Rows(values[kept], slots[kept], kept.searchsorted(starts), rows.width)
         labels, weights, base = scan.heads[:, :count]

@@ -58,6 +58,7 @@ class Scan(Struct):
     missing: int = 0
     has_weights: bool = False
     has_zeros: bool = False
+    keeps_zeros: bool = False
     # After a fault: a byte of the token to blame, and the features known before its line.
     blamed: int = 0
     known: int = 0
@@ -144,7 +145,7 @@ def end_line(scan: Scan, stop: int, count: int, missing: int) -> int:
             value, hashed = scan.token_values[at(n)], tokens[at(TOKEN_SIZE * n + HASHED)]
             word, kind = tokens[at(TOKEN_SIZE * n + WORD)], tokens[at(TOKEN_SIZE * n + KIND)]
             span = tokens[at(TOKEN_SIZE * n + SPAN)]
-            if value == 0:
+            if (value != value) | ((value == 0) & (not scan.keeps_zeros)):  # NaN marks a token that is left out.
                 continue
             if bits:
                 slot = hashed_slot(hashed, bits)

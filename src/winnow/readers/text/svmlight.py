@@ -81,9 +81,9 @@ def parse(scan: Scan) -> int:
                     return fail(scan, faults.INFINITE, start)
                 if not np.isnan(named):
                     return fail(scan, faults.BAD_VALUE if end > colon + 1 else faults.NO_VALUE, start)
-                value, missing = 0.0, missing + (field != IGNORED)
+                value, missing = np.nan, missing + (field != IGNORED)
             if selective:
-                scan.token_fields[at(count)], value = field, 0.0 if field == IGNORED else value
+                scan.token_fields[at(count)], value = field, np.nan if field == IGNORED else value
             word, kind = key_of(PLAIN, text, start, colon)
             put_token(scan, count, word, kind, start, colon, value)
             count += 1
