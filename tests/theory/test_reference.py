@@ -25,7 +25,7 @@ def regressor(geometry, rate, loss="square", step="explicit"):
 
 
 def after_one_step(geometry, start, **settings):
-    model = regressor(geometry, 0.5, **settings).fit([x], [1], sample_weight=[0])
+    model = regressor(geometry, 0.5, **settings).partial_fit([x], [1], sample_weight=[0])
     weights = model.model_.learner.descent.weights
     weights.set_duals(weights.geometry.link(start)[None])
     return model.partial_fit([x], [1]).coef_

@@ -7,6 +7,7 @@ from winnow.geometry import Entropy, Geometry, Simplex, as_geometry
 from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, positive, whole
 from winnow.learners.batch import Space
 from winnow.learners.descent import MirrorLearner
+from winnow.learners.linear.averaging import AveragedLearner
 from winnow.learners.linear.weights import VectorWeights
 from winnow.learners.matrix.full import MatrixLearner
 from winnow.learners.matrix.weights import MatrixWeights
@@ -21,6 +22,7 @@ class _Mirror(Recipe):
     learning_rate: float | str = "auto"
     fit_intercept: bool = True
     n_features: int = N_FEATURES
+    average: bool = False
 
     accepts: ClassVar[tuple[str, ...]] = ("rows", "matrices", "complex")
 
@@ -32,10 +34,12 @@ class _Mirror(Recipe):
         on_matrices = len(space.shape) == 2
         if space.complex and not on_matrices:
             raise DataError("Complex data not supported in rows. Give Hermitian matrices, or use MatrixEG.")
+        if self.average and on_matrices:
+            raise SettingError("average=True is for rows. Matrices need average=False.")
         weights: Any = (
             MatrixWeights(geometry, (n, n), space.complex) if on_matrices else VectorWeights.start(geometry, n)
         )
-        return (MatrixLearner if on_matrices else MirrorLearner)(
+        return (MatrixLearner if on_matrices else AveragedLearner if self.average else MirrorLearner)(
             weights,
             loss,
             step,
@@ -67,9 +71,10 @@ class MirrorClassifier(_Mirror):
     part from `winnow.geometry`. `loss` is logistic, softmax, hinge or square. With more than two classes logistic
     becomes softmax, and the others run one against the rest. `step` is explicit, implicit or dual_averaging.
 
-    `learning_rate` is a constant, or "auto" for η = √(D/Σb(g)). Dual averaging then has regret at most
-    (1 + √2)·√(D·Σb(g)) against any weights within divergence D of the start (Nesterov 2009). At a constant rate,
-    dual averaging is the explicit step.
+    `learning_rate` is a constant, or "auto" for η = √(D/Σb(g)). Dual averaging then has regret of order √(D·Σb(g))
+    against any weights within divergence D of the start, unless a gradient dwarfs all before it (Nesterov 2009).
+    At a constant rate, dual averaging is the explicit step. With `average`, `coef_` and `predict` use the mean of the
+    weights over the run, which is steadier on independent rows.
 
     Given symmetric or Hermitian matrices (T, n, n), the weights are a matrix W, the activation is tr(WX), and the
     geometry acts on eigenvalues.
