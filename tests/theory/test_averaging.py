@@ -11,11 +11,11 @@ def test_the_average_is_that_of_the_weights_each_row_met(geometry, rate, rng, tm
     X = rng.normal(size=(80, 12)) * (rng.random((80, 12)) < 0.3)
     y, weights = np.where(rng.random(80) < 0.1, np.nan, rng.random(80)), rng.choice([0, 0.5, 1], 80)
     online, met = winnow.MirrorRegressor(geometry, "logistic", learning_rate=rate), []
-    online.partial_fit(X[:1], y[:1], sample_weight=[0])
+    winnow.progressive(online, X[:1], y[:1], [0])
     settings = online.get_params() | {"average": True}
     for t in range(80):
         met.append([*online.coef_, online.intercept_, online.predict(X[t : t + 1])[0]])
-        online.partial_fit(X[t : t + 1], y[t : t + 1], sample_weight=weights[t : t + 1])
+        winnow.progressive(online, X[t : t + 1], y[t : t + 1], weights[t : t + 1])
     mean = np.average(met, axis=0, weights=weights * ~np.isnan(y))[:-1]
     for rows in (X, sparse.csr_array(X)):
         model = winnow.MirrorRegressor(**settings)
@@ -23,10 +23,10 @@ def test_the_average_is_that_of_the_weights_each_row_met(geometry, rate, rng, tm
         assert [*model.coef_, model.intercept_] == pytest.approx(mean, abs=1e-9)
         assert model.predict(rows) == pytest.approx(1 / (1 + np.exp(-X @ mean[:-1] - mean[-1])))
 
-        half = winnow.MirrorRegressor(**settings).fit(rows[:33], y[:33], weights[:33])
+        winnow.progressive(half := winnow.MirrorRegressor(**settings), rows[:33], y[:33], weights[:33])
         half.predict(rows)
         winnow.save(half, tmp_path / "m")
-        resumed = winnow.load(tmp_path / "m").partial_fit(rows[33:], y[33:], sample_weight=weights[33:])
+        winnow.progressive(resumed := winnow.load(tmp_path / "m"), rows[33:], y[33:], weights[33:])
         assert (resumed.coef_ == model.coef_).all()
 
 
