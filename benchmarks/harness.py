@@ -1,7 +1,6 @@
 """What a benchmark suite is made of. A suite is a module in `suites/` with a `run(context)` that yields results."""
 
 import dataclasses
-import os
 import subprocess
 import sys
 import time
@@ -64,14 +63,20 @@ def seconds(work: Callable[[], Any]) -> float:
 COMPILED = [0]
 
 
+# A child's peak memory starts from its parent's, so a small process starts the command and reports it.
+_LAUNCHER = """import os, sys
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+_, status, usage = os.wait4(child, 0)
+print(usage.ru_maxrss)
+sys.exit(bool(status))"""
+
+
 def command(*arguments: object) -> float:
     """Run a whole process, and return its peak memory in MB."""
-    process = subprocess.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    errors = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(errors.decode())
-    return usage.ru_maxrss / 1024
+    done = subprocess.run([sys.executable, "-SIc", _LAUNCHER, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return int(done.stdout) / 1024
 
 
 def winnow_command(*arguments: object) -> float:

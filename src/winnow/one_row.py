@@ -58,6 +58,8 @@ class OneRow:
         self.accepted, self.learner = model.accepted, model.learner
         self.labels = sorted(model.classes.numbers, key=model.classes.numbers.__getitem__)
         self.classifies, self.keeps_zeros = model.recipe.task == "classify", model.recipe.keeps_missing
+        # On a fixed width, such a learner must be told which keys are absent.
+        self.fewest_keys = model.width if self.keeps_zeros and features.space != Space() else 0
         self.usable = model.recipe.online and len(self.labels) >= 2 * self.classifies
         self.array_shape = (
             (model.width,) if features.space == Space((model.width,)) and features.coder.is_plain() else None
@@ -104,7 +106,7 @@ class OneRow:
             self._catch_up(count)
         if kind is dict:
             keys, batch = tuple(x), self.sparse
-            if keys != self.keys and not self._place(keys):
+            if count < self.fewest_keys or (keys != self.keys and not self._place(keys)):
                 return False
             try:
                 self.pack_values(self.values, 0, *x.values())

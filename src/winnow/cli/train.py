@@ -103,6 +103,7 @@ class Trainer:
             if number_of_pass > 1:
                 self.source.rewind()
                 self.progress.say(f"Pass {number_of_pass} of {self.bookmark.passes}")
+            self.model.revisit(number_of_pass > 1)
             batches = self._batches(first_pass=number_of_pass == 1)
             for examples in batches if self.model.recipe.online else self._all_at_once(batches):
                 self._learn_with_checkpoints(examples, scored=number_of_pass == 1)

@@ -41,4 +41,5 @@ class Examples:
     def locate(self, row: int) -> str:
         if self.source is None:
             return f"Row {row}"
-        return f"{self.source}, row {row + 1}" if self.lines is None else f"{self.source}, line {self.lines[row]}"
+        unit = "line" if self.lines is not None and not self.source.endswith(".npz") else "row"
+        return f"{self.source}, {unit} {row + 1 if self.lines is None else self.lines[row]}"

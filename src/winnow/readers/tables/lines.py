@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import gzip
 import io
+import select
 import sys
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from winnow.errors import DataError, LimitError, SettingError
 from winnow.limits import MAX_LINE_BYTES
 
 PEEK_BYTES = 2**16
+# A pipe that has been silent for this many seconds gives up the lines that it has sent.
+_PATIENCE = 0.2
 
 
 class Block(NamedTuple):
@@ -57,6 +60,7 @@ class Lines:
         except LookupError:
             raise SettingError(f"Unknown encoding {encoding!r}. Try cp1252, latin-1 or utf-16.") from None
         self.decoder = None if is_utf8 else io.TextIOWrapper(file, encoding, newline="")
+        self.live = sys.platform != "win32" and file is raw and is_utf8 and not raw.seekable()
         self.pending, self.line, self.started, self.ended = b"", 1, False, False
 
     def take(self, size: int) -> Block:
@@ -66,8 +70,10 @@ class Lines:
             more = self._read(size)
             text, self.ended = text + more, not more
             if cut := more and max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1:
-                text, self.pending = text[:cut], text[cut:] or self._read(1)
-                self.ended = not self.pending
+                text, self.pending = text[:cut], text[cut:]
+                if not (self.pending or self._is_idle()):
+                    self.pending = self._read(io.DEFAULT_BUFFER_SIZE)
+                    self.ended = not self.pending
                 break
             if len(text) > MAX_LINE_BYTES:
                 raise LimitError(f"{self.source}, line {self.line} is over {MAX_LINE_BYTES:,} bytes. Is it a table?")
@@ -102,7 +108,15 @@ class Lines:
         before, self.counted = self.counted, self.raw.tell() if self.raw.seekable() else 0
         return self.counted - before
 
+    def _is_idle(self) -> bool:
+        return self.live and not select.select([self.raw], [], [], _PATIENCE)[0]
+
     def _read(self, size: int) -> bytes:
+        if self.live:
+            parts = [self.raw.read1(size)]
+            while parts[-1] and (size := size - len(parts[-1])) > 0 and not self._is_idle():
+                parts.append(self.raw.read1(size))
+            return b"".join(parts)
         try:
             return self.decoder.read(size).encode() if self.decoder else self.file.read(size)
         except UnicodeError as error:
