@@ -220,7 +220,7 @@ class Features(Memory):
         return self.with_gaps(rows), missing
 
     def with_gaps(self, rows: Rows) -> Rows:
-        """Named features with NaN for those that are absent, where a learner of fixed width would read them as zeros."""
+        """The rows with NaN for absent features, if a learner that tells the two apart would read them as zeros."""
         if not (self.keeps_missing and self.space and self.space.shape):
             return rows
         width = max(rows.width, *self.space.shape)

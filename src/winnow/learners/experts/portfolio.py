@@ -38,7 +38,8 @@ class PortfolioLearner(ExpertLearner):
             row, asset = np.argwhere(~fine)[0]
             value = values[row, asset]
             what = "price" if self.prices else "price relative (1.02 for a gain of 2%)"
-            found = f"{value:g}" if value < 0 else "missing" if math.isnan(value) else "zero or absent"
+            zero = "zero" if X.dense else "zero, or absent from a sparse row"
+            found = f"{value:g}" if value < 0 else "missing (NaN)" if math.isnan(value) else zero
             lead = "Negative values in data: " if value < 0 else ""
             raise RowError(row, f"{lead}every asset needs a positive {what}, but that of asset {asset} is {found}")
 

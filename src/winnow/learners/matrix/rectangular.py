@@ -136,6 +136,12 @@ class PairLearner(Learner):
         """The singular values of W, largest first."""
         return singular_weights(self.sigma, self.shape)
 
+    def components(self, c: int, count: int) -> Array:
+        """The leading singular directions of W, laid out as the rows are: u followed by v, or for dyads u alone."""
+        sides = zip(self.spans, (self.left, self.right.T), self.widths, strict=True)
+        u, v = (span.directions(vectors[:, :count], width).T for span, vectors, width in sides)
+        return np.hstack([u, v]) / math.sqrt(2) if self.paired else u
+
     def _matrix(self, core: Array) -> Array:
         m, n = self.widths
         require_memory(16 * m * n, f"A {m:,} × {n:,} matrix", "Use decision_function.")
