@@ -94,7 +94,7 @@ class Ending:
     slowdown: float
 
     def recovered(self):
-        return self.error < 2 * self.new_error + 0.02
+        return self.error < min(2 * self.new_error + 0.02, 0.25)
 
 
 def endure(model, rows, troubles=TROUBLES):

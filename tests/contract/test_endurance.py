@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from sklearn.base import clone
 
 sys.path.append(str(Path(__file__).parents[2]))
 
-from benchmarks.suites.endurance import WITHOUT_OUTLIERS, endure, learners
+from benchmarks.suites.endurance import WITHOUT_OUTLIERS, chunks, endure, error, learners
 
 ROWS = 100_000
 # The classifier's other geometries run the same code as the regressor's, and each costs a compilation.
@@ -42,5 +43,14 @@ def test_the_defaults_recover_from_outliers(name):
 def test_it_still_learns_after_drift_and_constant_stretches(name):
     if reason := (NEVER_FORGET | {"Aggregator weighted_majority": "It takes votes, not forecasts."}).get(name):
         pytest.skip(reason)
-    ending = endure(LEARNERS[name], ROWS, WITHOUT_OUTLIERS)
-    assert ending.recovered() and ending.error < 0.25
+    assert endure(LEARNERS[name], ROWS, WITHOUT_OUTLIERS).recovered()
+
+
+@pytest.mark.parametrize("name", DEFAULTS)
+def test_the_defaults_outlast_a_very_long_constant_stretch(name):
+    """It is long enough for any scale that is forgotten at a fixed rate to reach rounding error."""
+    model = clone(LEARNERS[name])
+    for part, (rows, trouble) in enumerate([(10_000, ""), (700_000, "constant"), (20_000, "")]):
+        for X, y in chunks(model, part, rows, trouble):
+            model.partial_fit(X, y)
+    assert error(model, *next(chunks(model, 2, 2000, "", seed=1))) < 0.13

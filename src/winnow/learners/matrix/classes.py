@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array
-from winnow.errors import ModelFileError
+from winnow.errors import ModelFileError, RowError
 from winnow.learners.base import Learner, State
 from winnow.learners.batch import Batch, Instances
 from winnow.learners.matrix.dyads import require_budget
@@ -43,10 +43,16 @@ class OneAgainstRest(Learner):
         if learn:
             require_budget(sum(member.size_after(batch.X) for member in self.members))
         own = batch.replace(y=np.empty(len(batch)), scores=np.empty((len(batch), 1)))
+        refusal = None
         for c, member in enumerate(self.members):
             own.y[:] = np.where(np.isnan(batch.y), np.nan, batch.y == c)
-            member.run(own, learn, exact=True)  # The highest score wins, so its side of the threshold is not enough.
+            try:
+                member.run(own, learn, exact=True)  # The highest score wins, so its sign alone is not enough.
+            except RowError as error:  # The others must learn the rows before it too.
+                refusal = error
             batch.scores[:, c] = own.scores[:, 0]
+        if refusal:
+            raise refusal
 
     def spectrum(self, c: int) -> Array:
         return self.members[c].spectrum()

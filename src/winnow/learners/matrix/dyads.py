@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array
-from winnow.errors import DataError, LimitError, ModelFileError, RowError
+from winnow.errors import LimitError, ModelFileError, RowError
 from winnow.learners.base import State
 from winnow.learners.batch import Batch, Instances
 from winnow.learners.descent import descend
@@ -65,8 +65,9 @@ class DyadLearner(SpectralLearner):
         if learn:
             require_budget(self.size_after(X))
         lengths = self.span.lengths(X)
-        if not np.isfinite(lengths).all():
-            raise DataError("The length of a row overflows floating point. Scale the rows.")
+        if not (fine := np.isfinite(lengths)).all():
+            self.run(batch[: fine.argmin()], learn, exact)
+            raise RowError(int(fine.argmin()), "its length overflows floating point. Scale the rows")
         zero, rank = lengths == 0, self.span.rank
         lengths[zero] = 1.0
         Z = np.zeros((len(X), int(min(rank + learn * len(X), self.dimension)) + 1), self.dtype)
