@@ -1,12 +1,7 @@
 """The endurance benchmark, on short streams."""
 
-import sys
-from pathlib import Path
-
 import pytest
 from sklearn.base import clone
-
-sys.path.append(str(Path(__file__).parents[2]))
 
 from benchmarks.suites.endurance import WITHOUT_OUTLIERS, chunks, endure, error, learners
 

@@ -16,6 +16,7 @@ from winnow.certificates.run import Run
 from winnow.errors import DataError
 from winnow.geometry import Simplex
 from winnow.learners.experts.charges import Tangent
+from winnow.learners.experts.exponential import switching_cost
 from winnow.learners.experts.portfolio import best_constant_rebalanced
 
 
@@ -28,7 +29,9 @@ def certify_aggregator(run: Run, comparator: Any) -> Certificate:
     charge, blend = state.panel.charge, (run.trace.predictions[run.counted] - run.base)[:, None]
     losses, charges = weights * charge.loss.value(X, y), weights * charge.of(X, blend, y)
     switching = recipe.alpha if recipe.rule == "fixed_share" else 0.0
-    rates = _rates(charges, state.rule.rate) if recipe.rule in ("hedge", "eg", "fixed_share") else np.zeros(0)
+    rates = (
+        _rates(charges, state.rule.rate, switching) if recipe.rule in ("hedge", "eg", "fixed_share") else np.zeros(0)
+    )
 
     def objective(forecasts: Array) -> tuple[float, Array]:
         return float(np.sum(weights * charge.loss.value(forecasts, y))), weights * charge.loss.gradient(forecasts, y)
@@ -107,13 +110,15 @@ def _read(comparator: Any, X: Array, may_switch: bool) -> tuple[Array, Array | N
     return given.astype(float), None
 
 
-def _rates(charges: Array, constant: float) -> Array:
+def _rates(charges: Array, constant: float, switching: float = 0.0) -> Array:
     """The rate of each round. A tuned one is all but infinite until the charges differ."""
     if constant:
         return np.full(len(charges), constant)
     curvatures = np.append(0.0, np.ptp(charges[:-1], axis=1) ** 2 / 4)
     sums = np.maximum.accumulate(curvatures) + np.cumsum(curvatures)
-    return np.sqrt(math.log(max(charges.shape[1], 2)) / np.maximum(sums, 1e-300))
+    rounds, n = charges.shape
+    radii = math.log(max(n, 2)) + np.arange(rounds) * switching_cost(n, switching)
+    return np.minimum.accumulate(np.sqrt(radii / np.maximum(sums, 1e-300)))
 
 
 def _mixability_gap(charges: Array, rates: Array) -> float:

@@ -22,7 +22,8 @@ def _spread(gauge: Array) -> float:
 def _observe(gauge: Array, value: float) -> None:
     """A deviation counts as 8 spreads at most, so an outlier leaves little trace. The limit doubles while it is hit."""
     gauge[_COUNT] += 1
-    gauge[_CHANGES] += value != gauge[_LAST]
+    changed = value != gauge[_LAST]
+    gauge[_CHANGES] += changed
     gauge[_LAST] = value
     if gauge[_COUNT] == 1:
         gauge[_MEAN] = value
@@ -32,7 +33,8 @@ def _observe(gauge: Array, value: float) -> None:
     gauge[_REACH] = 2 * gauge[_REACH] + 1 if far else 0.0
     size = min(limit if far else abs(deviation), 1e150)
     gauge[_MEAN] += math.copysign(size, deviation) / min(gauge[_COUNT], _MEMORY)
-    if size > 1e-150:
+    # Once the mean has caught up with a constant stretch, the spread is kept, or it would shrink to a rounding error.
+    if size > 1e-150 and (changed or size * gauge[_ABSOLUTE] > 1e-5 * gauge[_SQUARED]):
         keep = 1 - 1 / min(gauge[_COUNT], _MEMORY)
         gauge[_ABSOLUTE] = keep * gauge[_ABSOLUTE] + size
         gauge[_SQUARED] = keep * gauge[_SQUARED] + size * size

@@ -43,6 +43,15 @@ class FullLanes(Belief):
         store(diagonal, 0, minimum(intercept, 100.0))
         return variance
 
+    def restart(self, lane: int) -> None:
+        """Take one lane of the first output back to its prior."""
+        position = 0
+        for j in range(self.size):
+            self.mean[0, j, lane], self.diagonal[0, j, lane] = 0.0, self.constants[0, lane]
+            for i in range(j):
+                self.factor[0, position + i, lane] = 0.0
+            position += (j // 4 + 1) * 4
+
     def reframe(self, j: int, shift: float, ratio: float) -> None:
         """Move to new units for coordinate j, whose old value is `shift` + `ratio`·new, with the prior in those."""
         prior, ratio = load(self.constants, _PRIOR, 4), min(max(ratio, 1e-12), 1e3)

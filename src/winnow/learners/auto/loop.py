@@ -131,6 +131,8 @@ class Lanes(Struct):
 
     def learn_target(self, y: float, weight: float) -> None:
         target = self.target
+        if not self.revisiting:
+            self.stack.restart_lost(self.activations[0], target.scaled(y), math.sqrt(target.noise))
         errors = target.scaled(y) - load(self.activations, 0, 16)
         # After a quiet stretch an error can be a million deviations, and the stack's intercept is kept in deviations.
         self.learn_stack(bounded(v.part(errors, STACKED, 4) / math.sqrt(target.noise)), 0.0, weight)

@@ -7,6 +7,8 @@ from winnow._jit.vectors import load, store, total
 from winnow.learners.auto.full import FullLanes
 from winnow.learners.auto.lanes import LANES, SPARE, STACKED, Design
 
+_LOST = 100.0
+
 
 class Stack(Struct):
     """Its activation is the mean of the other lanes', plus a second-order correction from their differences."""
@@ -35,6 +37,18 @@ class Stack(Struct):
     def activate(self, activations: Array, level: float, deviation: float, bias: float) -> None:
         mean = self.show(activations, level, deviation, bias)
         store(activations, STACKED, self.belief.activation(0) * deviation + mean)
+
+    def restart_lost(self, activations: Array, y: float, deviation: float) -> None:
+        """Start afresh any lane that has missed y by far more than the plain mean has.
+
+        Its intercept is kept in deviations, which a constant stretch shrinks a millionfold. Once they recover, such a
+        lane's errors would raise the deviation, and so its own errors, without end.
+        """
+        mean, belief = total(load(activations, 0, 16) * load(self.evenly, 0, 16)), self.belief
+        for lane in range(LANES - STACKED):
+            if abs(y - activations[STACKED + lane]) > _LOST * max(deviation, abs(y - mean)):
+                belief.restart(lane)
+                activations[STACKED + lane] = mean
 
     def unfold(self, shares: Array, level: float, deviation: float, bias: float) -> tuple[Array, float]:
         """A blend of all the lanes, as a blend of those that are not stacked, and a constant."""

@@ -4,12 +4,18 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, dot, exp, larger, log, scratch
+from winnow._jit import Array, Struct, dot, exp, larger, log, scratch, shared
 from winnow.geometry import Simplex
 from winnow.learners.experts.panel import Panel, empty, lengthen
 
 # A tuned rate is infinite until the experts' losses differ. This stands for that, and leaves 0·η = 0.
 _UNBOUNDED = 1e300
+
+
+@shared
+def switching_cost(n: int, share: float) -> float:
+    """What a round adds to the divergence of a comparator that switches as often as the share expects."""
+    return share * (math.log(max(n, 2) / share) + 1) if share else 0.0
 
 
 class Exponential(Struct):
@@ -27,6 +33,8 @@ class Exponential(Struct):
     gap: float = 0.0  # Γ
     largest: float = 0.0  # The largest curvature so far,
     total: float = 0.0  # and their sum.
+    rounds: int = 0
+    ceiling: float = _UNBOUNDED  # A tuned rate never rises.
     # Of the round in hand.
     eta: float = scratch(default=0.0)
     top: float = scratch(default=0.0)
@@ -49,8 +57,9 @@ class Exponential(Struct):
 
     def blend(self, panel: Panel) -> float:
         radius = math.log(max(panel.size, 2))
+        radius += self.rounds * switching_cost(panel.size, self.switching)
         tuned = radius / self.gap if self.by_gap else math.sqrt(radius / (self.largest + self.total))
-        self.eta = self.rate if self.rate else min(tuned, _UNBOUNDED)
+        self.eta = self.rate if self.rate else min(tuned, self.ceiling)
         self.weigh(panel)
         self.prediction = dot(self.w[: panel.size], panel.x) / self.mass
         return self.prediction
@@ -65,6 +74,9 @@ class Exponential(Struct):
         if not curvature < np.inf:
             return
         self.largest, self.total = max(self.largest, curvature), self.total + curvature
+        self.rounds += 1
+        if self.switching:
+            self.ceiling = self.eta
         least = -np.inf
         for i in range(len(charges)):
             least = larger(least, -charges[i])
