@@ -11,7 +11,7 @@ import typer
 
 import winnow
 from winnow.cli import terminal
-from winnow.cli.options import Data, Display, Featuring, Json, Reading, Report, Settings, Tags, Task, Training
+from winnow.cli.options import Cluster, Data, Display, Featuring, Json, Reading, Report, Settings, Tags, Task, Training
 from winnow.errors import SettingError, WinnowError
 
 # Plain help, because importing Rich's renderers takes longer than all the rest of `--help`.
@@ -85,16 +85,23 @@ def demo() -> None:
 
 
 @command
-def train(data: Data, training: Training, reading: Reading, featuring: Featuring, display: Display) -> None:
+def train(
+    data: Data, training: Training, reading: Reading, featuring: Featuring, cluster: Cluster, display: Display
+) -> None:
     """Learn from data, predicting each row before learning it.
 
     \b
     winnow train sms.tsv --label label --text text --model spam.model
     winnow train more.tsv --resume spam.model --model spam.model
     """
-    from winnow.cli.train import train
+    if cluster != Cluster():
+        from winnow.cli.cluster import train_on
 
-    train(data, training, reading, featuring, display)
+        train_on(cluster, data, training, reading, featuring, display)
+    else:
+        from winnow.cli.train import train
+
+        train(data, training, reading, featuring, display)
 
 
 @command
@@ -107,12 +114,18 @@ def predict(
     ] = None,
     tags: Tags = False,
     reading: Reading,
+    cluster: Cluster,
     display: Display,
 ) -> None:
     """Predict with a saved model, and score it if there are labels."""
-    from winnow.cli.predict import predict
+    if cluster != Cluster():
+        from winnow.cli.cluster import predict_on
 
-    predict(data, model, output, tags, reading, display)
+        predict_on(cluster, data, model, output, tags, reading, display)
+    else:
+        from winnow.cli.predict import predict
+
+        predict(data, model, output, tags, reading, display)
 
 
 @command

@@ -92,6 +92,18 @@ class Training:
 
 
 @dataclasses.dataclass
+class Cluster:
+    """With either option, each file is a partition, and a quoted pattern such as 'parts/*' stands for its files."""
+
+    workers: Annotated[
+        int | None, Option(metavar="N", min=1, help="Share the files among N local processes, with Dask.")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Share the files among the workers of a Dask cluster.")
+    ] = None
+
+
+@dataclasses.dataclass
 class Display:
     json: Json = False
     quiet: Annotated[bool, Option("--quiet", help="Print only warnings and errors on standard error.")] = False
