@@ -8,7 +8,10 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.learners.descent import Descent
+from winnow.learners.matrix.dyads import DyadLearner
 from winnow.learners.merging import Blend, share_added
+from winnow.limits import require_memory
+from winnow.matrices import adjoint, decompose, recompose
 
 
 def merge_duals(learner: Any, copies: Sequence[Any], rows: Sequence[int], fresh: Any) -> Blend:
@@ -22,13 +25,14 @@ def merge_duals(learner: Any, copies: Sequence[Any], rows: Sequence[int], fresh:
 
         return blend_all
 
-    holder, start = _holder(learner), _holder(fresh).duals()
+    view = _JointSpan([learner, *copies]) if isinstance(learner, DyadLearner) else _Whole()
+    start = view.duals(fresh)
     descent: Descent | None = getattr(learner, "descent", None)
     shrinking = _merge_rates(descent, [copy.descent for copy in copies]) if descent else np.ones((1 + len(copies), 1))
 
     def moved(each: Any) -> Array:
         """For each output, θ − θ₁ and then the intercept."""
-        theta = (_holder(each).duals() - start).reshape(len(start), -1)
+        theta = (view.duals(each) - start).reshape(len(start), -1)
         return np.column_stack([theta, each.descent.intercepts if descent else np.zeros(len(theta))])
 
     past = shrinking[0][:, None] * moved(learner)
@@ -47,15 +51,43 @@ def merge_duals(learner: Any, copies: Sequence[Any], rows: Sequence[int], fresh:
 
     def blend(boldness: float) -> None:
         merged = averaged + share_added(boldness, activity) * (added - averaged)
-        holder.set_duals(start + merged[:, :-1].reshape(start.shape))
+        view.set_duals(learner, start + merged[:, :-1].reshape(start.shape))
         if descent:
             descent.intercepts[:] = merged[:, -1].real
 
     return blend
 
 
-def _holder(learner: Any) -> Any:
-    return learner if hasattr(learner, "duals") else learner.descent.weights
+class _Whole:
+    """Θ as the learner gives it."""
+
+    def duals(self, learner: Any) -> Array:
+        return (learner if hasattr(learner, "duals") else learner.descent.weights).duals()
+
+    def set_duals(self, learner: Any, theta: Array) -> None:
+        (learner if hasattr(learner, "duals") else learner.descent.weights).set_duals(theta)
+
+
+class _JointSpan:
+    """Θ − θ₁ for learners of dyads, in a basis of all their spans together, so that no n × n matrix is formed."""
+
+    def __init__(self, learners: Sequence[DyadLearner]) -> None:
+        size = 48 * learners[0].width * sum(each.span.rank for each in learners)
+        require_memory(size, "The directions of all the streams", "Set `budget`, or use fewer workers.")
+        spans = [each.span.directions(np.eye(each.span.rank), each.width) for each in learners]
+        self.basis = np.linalg.qr(np.hstack(spans))[0]
+
+    def duals(self, learner: DyadLearner) -> Array:
+        values, vectors = learner._eigen()
+        return recompose(values, adjoint(self.basis) @ learner.span.directions(vectors, learner.width))[None]
+
+    def set_duals(self, learner: DyadLearner, theta: Array) -> None:
+        values, vectors = decompose(theta[0])
+        moved = np.abs(values) > 1e-13 * np.abs(values).max(initial=0.0)
+        learner.span.assign(self.basis @ vectors[:, moved])
+        learner._diagonalize(values[moved])
+        if learner.span.rank > learner.budget:
+            learner._settle()
 
 
 def _merge_rates(d: Descent, copies: Sequence[Descent]) -> Array:
