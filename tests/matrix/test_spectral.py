@@ -57,7 +57,7 @@ def test_reference_rectangular():
 @pytest.mark.parametrize("form", [np.asarray, dyad])
 def test_reference_matrix_eg(form):
     X = form(np.array([[1, 1j]]))
-    model = MatrixEG(learning_rate=2).fit(X, [0.9], sample_weight=[0])
+    model = MatrixEG(learning_rate=2).partial_fit(X, [0.9], sample_weight=[0])
     model.model_.learner.set_duals(logm([[[0.35, 0.15], [0.15, 0.65]]]))
     W = model.partial_fit(X, [0.9]).coef_
     assert W[0] == pytest.approx([0.356889395827, 0.143110604173 - 0.17875697009j], abs=1e-10)
