@@ -93,8 +93,9 @@ def against_vw(context: Context) -> Iterator[Result | None]:
             continue
         X, y = make()
         labels, options = vw_labels(y, classes)
-        cache = ["--cache_file", context.scratch / "rows.cache", *options]
-        run_vw("-d", write_vw(context.scratch / "rows.vw", X, labels, repeats), "--kill_cache", *cache)
+        text = write_vw(context.scratch / "rows.vw", X, labels, repeats)
+        cache = ["-d", text, "--cache_file", context.scratch / "rows.cache", *options]
+        run_vw("--kill_cache", *cache)
         X, y = (sparse.vstack if sparse.issparse(X) else np.vstack)([X] * repeats), np.tile(y, repeats)
         yield context.race(
             work, lambda X=X, y=y: winnow.AutoClassifier().fit(X, y), "VW's cache", lambda c=cache: run_vw(*c), target

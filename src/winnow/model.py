@@ -42,6 +42,7 @@ class Model:
         self.accepted = 0
         #: What an interface keeps with the model, as plain data.
         self.notes: dict[str, Any] = {}
+        self._grown: tuple[Learner, int, int] | None = None
 
     def start(self) -> Learner:
         """A new learner for the model's features."""
@@ -53,7 +54,10 @@ class Model:
         return self.recipe.start(space)
 
     def grow(self, learner: Learner, width: int) -> None:
-        learner.grow(width, max(len(self.classes), 2) if self.recipe.task == "classify" else 0)
+        classes = max(len(self.classes), 2) if self.recipe.task == "classify" else 0
+        if self._grown != (learner, width, classes):
+            learner.grow(width, classes)
+            self._grown = learner, width, classes
 
     def revisit(self, again: bool) -> None:
         """Say whether the rows to come have been learned in an earlier pass."""

@@ -5,10 +5,14 @@ address of that block, so a call costs the same however much state there is. Met
 calls them and compiled when a loop does.
 """
 
+import array
+import ctypes
 import dataclasses
 import functools
 import inspect
 import itertools
+from collections.abc import Callable
+from struct import Struct as Packer
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numba
@@ -25,8 +29,9 @@ from winnow._jit.functions import inlined, shared
 
 Array = np.ndarray[Any, Any]
 
-_SCALARS = {"float": types.float64, "int": types.int64, "bool": types.boolean}
-_CLASSES: dict[str, type] = {}
+_SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
+_CLASSES: dict[str, Any] = {}
+_TYPES: dict[str, "StructType"] = {}
 _serial = itertools.count()
 
 
@@ -48,27 +53,41 @@ class StructType(types.Type):
         super().__init__(f"{owner.rpartition('.')[2]}_{digest(owner, [(n, str(k)) for n, k in fields])}")
 
 
-_struct_type = functools.cache(StructType)
-
-
 @functools.cache
-def _array_type(dtype: Any, ndim: int) -> Any:
-    return types.Array(numba.from_dtype(dtype), ndim, "C")
+def _layout(owner: str, forms: tuple[Any, ...]) -> tuple[StructType, Callable[..., bytes]]:
+    """The type of a struct whose fields have these forms, and what packs its words."""
+    fields, codes = [], ""
+    for (name, cast), form in zip(_CLASSES[owner]._casts.items(), forms, strict=True):
+        if cast:
+            fields.append((name, _SCALARS[cast]))
+            codes += "d" if cast is float else "q"
+        elif isinstance(form, tuple):
+            fields.append((name, types.Array(numba.from_dtype(form[0]), form[1], "C")))
+            codes += "q" * (1 + form[1])
+        elif form:
+            fields.append((name, _TYPES[form]))
+            codes += "q"
+    kind = StructType(owner, tuple(fields))
+    _TYPES[kind.name] = kind
+    return kind, Packer(codes + "8x").pack
 
 
-def _native_type(value: Any) -> Any:
-    """The type of an array or a struct. Compiled code does not see fields that hold anything else."""
+def _inspect(value: Any) -> tuple[Any, tuple[int, ...]]:
+    """The form and the words of an array or a struct. Compiled code does not see fields that hold anything else."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
-        return _array_type(value.dtype, value.ndim)
-    return value._numba_type_ if isinstance(value, Struct) else None
+        if not value.flags.c_contiguous:
+            raise TypeError("A struct's arrays must be C-contiguous")
+        # This is `value.ctypes.data`, in a fifth of the time: NumPy's ABI puts it right after the object's header.
+        address = ctypes.c_int64.from_address(id(value) + object.__basicsize__).value
+        return (value.dtype, value.ndim), (address, *value.shape)
+    return (value._numba_type_.name, (value._address,)) if isinstance(value, Struct) else (None, ())
 
 
 class _Scalar:
     """A number that lives in the struct's block, where compiled code may change it."""
 
-    def __init__(self, name: str, kind: str) -> None:
-        self.name, self.view = name, "_floats" if kind == "float" else "_words"
-        self.cast = {"float": float, "int": int, "bool": bool}[kind]
+    def __init__(self, name: str, cast: type) -> None:
+        self.name, self.cast, self.view = name, cast, "_floats" if cast is float else "_words"
 
     def __get__(self, struct: Any, owner: type) -> Any:
         if struct is None:
@@ -90,59 +109,63 @@ class Struct:
     __dataclass_fields__: ClassVar[dict[str, Any]]
     _key: ClassVar[str]
     _numba_type_: ClassVar[StructType]
-    _scalars: ClassVar[dict[str, Any]]
+    _address: ClassVar[int]
+    #: For each field: float, int or bool, or None if it is no number.
+    _casts: ClassVar[dict[str, Any]]
     _frozen: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(cls, init=False, eq=False)
-        fields = dataclasses.fields(cls)
-        kinds = {field.name: str(getattr(field.type, "__name__", field.type)) for field in fields}
-        cls._scalars = {name: _SCALARS.get(kind) for name, kind in kinds.items()}
-        for name, kind in kinds.items():
-            if kind in _SCALARS:
-                setattr(cls, name, _Scalar(name, kind))
+        named = {cast.__name__: cast for cast in _SCALARS}
+        cls._casts = {f.name: named.get(str(getattr(f.type, "__name__", f.type))) for f in dataclasses.fields(cls)}
+        for name, cast in cls._casts.items():
+            if cast:
+                setattr(cls, name, _Scalar(name, cast))
         # A user's class may be defined again under the same name, with other methods.
         cls._key = f"{cls.__module__}.{cls.__name__}" + ("" if is_ours(cls.__module__) else str(next(_serial)))
         _CLASSES[cls._key] = cls
 
     def __init__(self, *args: Any, **values: Any) -> None:
-        names = self._scalars
-        if len(args) > len(names) or values.keys() - list(names)[len(args) :]:
-            raise TypeError(f"{type(self).__name__} takes {', '.join(names) or 'no arguments'}")
-        values.update(zip(names, args, strict=False))
-        for name in names.keys() - values.keys():
-            values[name] = self.__dataclass_fields__[name].default
-            if values[name] is dataclasses.MISSING:
-                raise TypeError(f"{type(self).__name__} needs {name}")
-        kinds = ((name, scalar or _native_type(values[name])) for name, scalar in names.items())
-        kind = _struct_type(self._key, tuple(field for field in kinds if field[1] is not None))
-        block = np.zeros(kind.words + 1, np.int64)
-        words, floats = block.data, block.view(np.float64).data
-        vars(self).update(_numba_type_=kind, _address=block.ctypes.data, _words=words, _floats=floats)
-        for name, value in values.items():
-            Struct.__setattr__(self, name, value)
+        if values or len(args) != len(self._casts):
+            args = self._in_order(args, values)
+        own, forms, words = vars(self), [], []
+        for (name, cast), value in zip(self._casts.items(), args, strict=True):
+            form, its_words = (None, (cast(value),)) if cast else _inspect(value)
+            forms.append(form)
+            words += its_words
+            if not cast:
+                own[name] = value
+        own["_numba_type_"], pack = _layout(self._key, tuple(forms))
+        own["_words"] = block = array.array("q", pack(*words))
+        own["_address"], own["_floats"] = block.buffer_info()[0], memoryview(block).cast("B").cast("d")
         self.__post_init__()
+
+    def _in_order(self, args: tuple[Any, ...], values: dict[str, Any]) -> tuple[Any, ...]:
+        """A value for each field."""
+        rest = []
+        for name in itertools.islice(self._casts, len(args), None):
+            rest.append(values.pop(name, self.__dataclass_fields__[name].default))
+            if rest[-1] is dataclasses.MISSING:
+                raise TypeError(f"{type(self).__name__} needs {name}")
+        if values or len(args) > len(self._casts):
+            raise TypeError(f"{type(self).__name__} takes {', '.join(self._casts) or 'no arguments'}")
+        return (*args, *rest)
 
     def __post_init__(self) -> None:
         """Check the fields."""
 
     def __setattr__(self, name: str, value: Any) -> None:
-        kind, words = vars(self)["_numba_type_"], vars(self)["_words"]
-        if name in kind.fields and not self._scalars[name]:
-            if _native_type(value) != kind.fields[name]:
-                raise TypeError(f"{type(self).__name__}.{name} holds {kind.fields[name]}, not {_native_type(value)}")
-            if isinstance(value, Struct):
-                layout = [vars(value)["_address"]]
-            elif value.flags.c_contiguous:
-                layout = [value.ctypes.data, *value.shape]
-            else:
-                raise TypeError(f"{type(self).__name__}.{name} must be C-contiguous")
-            for offset, word in enumerate(layout, kind.offsets[name]):
-                words[offset] = word
+        own, kind = vars(self), self._numba_type_
+        if name in kind.fields and not self._casts[name]:
+            (form, words), held = _inspect(value), _inspect(own[name])[0]
+            if form != held:
+                raise TypeError(f"{type(self).__name__}.{name} holds {held}, not {form}")
+            for offset, word in enumerate(words, kind.offsets[name]):
+                own["_words"][offset] = word
         object.__setattr__(self, name, value)
 
     def fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._scalars}
+        return {name: getattr(self, name) for name in self._casts}
 
     def replace(self, **changes: Any) -> Self:
         """A new struct with some fields changed, to values of any type. It shares the other arrays."""
@@ -195,7 +218,7 @@ class _Attributes(AttributeTemplate):
     def generic_resolve(self, kind: Any, name: str) -> Any:
         if name in kind.fields:
             return kind.fields[name]
-        cls: Any = _CLASSES[kind.owner]
+        cls = _CLASSES[kind.owner]
         member = getattr(cls, name, None)
         if inspect.isfunction(member):
             return _method_type(self.context, kind, member, cls._frozen)
@@ -242,7 +265,7 @@ def _field_pointer(builder: Any, struct: Any, word: int, element: Any) -> Any:
 
 @lower_getattr_generic(StructType)
 def _get(context: Any, builder: Any, kind: Any, struct: Any, name: str) -> Any:
-    cls: Any = _CLASSES[kind.owner]
+    cls = _CLASSES[kind.owner]
     if name not in kind.fields:
         constant = getattr(cls, name)
         return context.get_constant(types.unliteral(_constant_type(constant)), constant)
@@ -250,7 +273,7 @@ def _get(context: Any, builder: Any, kind: Any, struct: Any, name: str) -> Any:
 
     def load(word: int, element: Any) -> Any:
         value = builder.load(_field_pointer(builder, struct, offset + word, element))
-        if cls._frozen or not cls._scalars[name]:  # It cannot change during a call, so it may leave any loop.
+        if cls._frozen or not cls._casts[name]:  # It cannot change during a call, so it may leave any loop.
             value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
@@ -269,8 +292,8 @@ def _get(context: Any, builder: Any, kind: Any, struct: Any, name: str) -> Any:
 @lower_setattr_generic(StructType)
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     kind, given = signature.args
-    cls: Any = _CLASSES[kind.owner]
-    if cls._frozen or not cls._scalars.get(name):
+    cls = _CLASSES[kind.owner]
+    if cls._frozen or not cls._casts.get(name):
         raise TypeError(f"compiled code cannot replace {cls.__name__}.{name}")
     stored = types.float64 if kind.fields[name] == types.float64 else types.int64
     value = context.cast(builder, args[1], given, stored)

@@ -5,6 +5,7 @@ They take + − * / with each other and with numbers. LLVM splits them to fit wh
 
 import math
 import operator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -135,13 +136,47 @@ def part(typing: Any, vector: Any, first: Any, width: Any) -> Any:
     return kind(vector, first, width), lambda context, builder, _, args: _shuffle(builder, args[0], lanes)
 
 
-@intrinsic
-def join(typing: Any, a: Any, b: Any) -> Any:
-    """Two vectors of one type, end to end."""
-    lanes = ir.Constant(ir.VectorType(cgutils.int32_t, 2 * a.width), list(range(2 * a.width)))
-    return VectorType(a.dtype, 2 * a.width)(a, a), lambda context, builder, _, args: builder.shuffle_vector(
-        *args, lanes
-    )
+def _rearranging(lanes: Callable[[int], Iterable[int]]) -> Any:
+    """An operation that picks `lanes(width)` from two vectors of one type, laid end to end."""
+
+    @intrinsic
+    def operation(typing: Any, a: Any, b: Any) -> Any:
+        picked = list(lanes(a.width))
+        mask = ir.Constant(ir.VectorType(cgutils.int32_t, len(picked)), picked)
+        kind = VectorType(a.dtype, len(picked))
+        return kind(a, a), lambda context, builder, _, args: builder.shuffle_vector(*args, mask)
+
+    return operation
+
+
+#: Two vectors, end to end.
+join = _rearranging(lambda width: range(2 * width))
+#: The last lane of one vector, and then all but the last of another.
+slide = _rearranging(lambda width: range(width - 1, 2 * width - 1))
+_fourfold = _rearranging(lambda width: (lane // 4 for lane in range(4 * width)))
+_even_quarters = _rearranging(lambda width: (i for i in range(2 * width) if 4 * i // width % 2 == 0))
+_odd_quarters = _rearranging(lambda width: (i for i in range(2 * width) if 4 * i // width % 2 == 1))
+_first, _second, _third, _fourth = (
+    _rearranging(lambda width, k=k: range(k * width // 4, (k + 1) * width // 4)) for k in range(4)
+)
+
+
+@inlined
+def fourfold(vector: Vector) -> Vector:
+    """Each lane four times over."""
+    return _fourfold(vector, vector)
+
+
+@inlined
+def quarters(v: Vector) -> tuple[Vector, Vector, Vector, Vector]:
+    return _first(v, v), _second(v, v), _third(v, v), _fourth(v, v)
+
+
+@inlined
+def fold_four(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
+    """The vector whose quarters are the sums of the quarters of a, of b, of c and of d."""
+    ab, cd = _even_quarters(a, b) + _odd_quarters(a, b), _even_quarters(c, d) + _odd_quarters(c, d)
+    return _even_quarters(ab, cd) + _odd_quarters(ab, cd)
 
 
 def _fold(builder: Any, vector: Any, width: int) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, inlined, scratch
-from winnow._jit.vectors import Vector, load, minimum, rough_exp2, rough_rsqrt, splat, store, total
+from winnow._jit.vectors import Vector, fold, join, load, minimum, part, rough_exp2, rough_rsqrt, splat, store, tile, total
 from winnow.learners.auto.lanes import SPARE, Diagonal, constants
 from winnow.learners.base import aligned_zeros, lengthened, with_outputs
 
@@ -15,7 +15,7 @@ INVERSE_SCALE, COLUMN = SPARE, 8 + SPARE
 
 
 class _Constants(NamedTuple):
-    """Those of `Diagonal` as vectors, which stay in registers for a whole row. `live` is 0 in the spare lane."""
+    """Those of `Diagonal`, twice over, since the loops take two features at once. `live` is 0 in the spare lane."""
 
     prior: Vector
     newton: Vector
@@ -48,7 +48,7 @@ class DiagonalLanes(Struct):
         prior, odds = constants(lanes, "prior", 1.0), constants(lanes, "odds")
         rates = [constants(lanes, field) for field in ("newton", "adaptive", "forgetting", "wear")]
         odds = np.where(odds < 0, odds + np.log2(prior) / 2, 60.0)
-        table = np.array([prior, *rates, odds, np.arange(8) != SPARE], np.float32)
+        table = np.tile(np.array([prior, *rates, odds, np.arange(8) != SPARE], np.float32), 2)
         return cls(aligned_zeros((1, 1, 16), np.float32), table, np.zeros(1, np.uint32), np.zeros(1, np.float32))
 
     def grow(self, width: int, outputs: int) -> None:
@@ -62,46 +62,59 @@ class DiagonalLanes(Struct):
 
     def vectors(self) -> _Constants:
         c = self.constants
-        rates = load(c, 0, 8), load(c, 8, 8), load(c, 16, 8), load(c, 24, 8), load(c, 32, 8)
-        return _Constants(*rates, load(c, 40, 8), load(c, 48, 8), splat(c, 1 / (2 * math.log(2)) / self.noise, 8))
+        rates = load(c, 0, 16), load(c, 16, 16), load(c, 32, 16), load(c, 48, 16), load(c, 64, 16)
+        return _Constants(*rates, load(c, 80, 16), load(c, 96, 16), splat(c, 1 / (2 * math.log(2)) / self.noise, 16))
+
+    def pair(self, c: int, k: int, last: int) -> tuple[int, int, Vector]:
+        """The lines and the values of entry k of the row and the next. A lone last entry is paired with itself."""
+        first, second = np.uint64(k), np.uint64(min(k + 1, last - 1))
+        z = join(splat(self.z, self.z[first], 8), splat(self.z, self.z[second], 8))
+        return _line(self.table, self.slots[first], c), _line(self.table, self.slots[second], c), z
 
     def sums(self, c: int, first: int, last: int) -> tuple[Vector, Vector]:
         """The activation of some of the row's features, and its variance."""
-        activation = variance = splat(self.z, 0.0, 8)
-        table, lanes, slots, scaled = self.table, self.vectors(), self.slots[first:last], self.z[first:last]
-        for k in range(len(slots)):
-            theta, precision = _read(table, _line(table, slots[k], c), lanes)
-            z, root = scaled[k], rough_rsqrt(precision)
+        activation = variance = latest = latest_variance = splat(self.z, 0.0, 16)
+        lanes = self.vectors()
+        for k in range(first, last, 2):
+            activation, variance = activation + latest, variance + latest_variance
+            a, b, z = self.pair(c, k, last)
+            theta, precision = _read(_halves(self.table, a, b), lanes)
+            root = rough_rsqrt(precision)
             open_z = _gate(theta, precision, root, lanes) * z
-            activation += open_z * theta
-            variance += open_z * z * _rate(root, lanes)
-        return activation, variance
+            latest, latest_variance = open_z * theta, open_z * (z * _rate(root, lanes))
+        once = 0.5 if (last - first) & 1 else 1.0
+        return fold(activation + latest * once, 8), fold(variance + latest_variance * once, 8)
 
     def update(self, c: int, step: Vector, curvature: Vector) -> None:
-        table, lanes = self.table, self.vectors()
-        curvature = curvature * lanes.live
-        for k in range(self.count):
-            line, z = _line(table, self.slots[k], c), self.z[k]
-            theta, precision = _read(table, line, lanes)
+        table, lanes, count = self.table, self.vectors(), self.count
+        step, curvature = tile(step, 16), tile(curvature, 16) * lanes.live
+        for k in range(0, count, 2):
+            a, b, z = self.pair(c, k, count)
+            means, earned = stored = _halves(table, a, b)
+            theta, precision = _read(stored, lanes)
             held_back = theta - theta * _gate(theta, precision, rough_rsqrt(precision), lanes)
-            gained, earned = curvature * (z * z), load(table, line + 8, 8)
-            move = _rate(rough_rsqrt(precision + gained), lanes) * (step * z - gained * held_back)
-            store(table, line, load(table, line, 8) + move)
-            store(table, line + 8, earned + (gained + lanes.wear * (z * z) - lanes.forgetting * earned))
+            gained = curvature * (z * z)
+            means += _rate(rough_rsqrt(precision + gained), lanes) * (step * z - gained * held_back)
+            earned += gained + lanes.wear * (z * z) - lanes.forgetting * earned
+            store(table, a, join(part(means, 0, 8), part(earned, 0, 8)))
+            store(table, b, join(part(means, 8, 8), part(earned, 8, 8)))
+
+    def weights(self, line: int) -> Vector:
+        lanes = self.vectors()
+        theta, precision = _read(_halves(self.table, line, line), lanes)
+        return tile(theta * _gate(theta, precision, rough_rsqrt(precision), lanes), 8)
 
     def rescale(self, row: int, shift: float, ratio: float) -> None:
         """Keep the evidence about a feature whose old value is `shift` + `ratio`·new, under the prior in new units."""
         table, lanes, ratio = self.table, self.vectors(), min(ratio, 1e6)
-        dilution = 1 / max(ratio, 0.5) ** 2
+        dilution, live, prior = 1 / max(ratio, 0.5) ** 2, tile(lanes.live, 8), tile(lanes.prior, 8)
         for c in range(table.shape[1]):
             line = _line(table, row, c)
-            theta, precision = _read(table, line, lanes)
-            weight = theta * _gate(theta, precision, rough_rsqrt(precision), lanes)
-            store(table, 16 * c, load(table, 16 * c, 8) + weight * shift)
-            earned = load(table, line + 8, 8) * lanes.live * dilution
-            kept = theta * precision * (ratio * dilution) / (earned + lanes.prior)
-            store(table, line, load(table, line, 8) * (1 - lanes.live) + kept)
-            store(table, line + 8, load(table, line + 8, 8) * (1 - lanes.live) + earned)
+            means, earned = load(table, line, 8), load(table, line + 8, 8)
+            store(table, 16 * c, load(table, 16 * c, 8) + self.weights(line) * shift)
+            diluted = earned * live * dilution
+            kept = means * live * (earned + prior) * (ratio * dilution) / (diluted + prior)
+            store(table, line, join(means * (1 - live) + kept, earned * (1 - live) + diluted))
 
     def blend(self, shares: Array) -> Array:
         """The lanes' weights (rows of the table, outputs), summed with these shares of the 8 lanes."""
@@ -116,8 +129,16 @@ def _line(table: Array, row: int, c: int) -> int:
 
 
 @inlined
-def _read(table: Array, line: int, lanes: _Constants) -> tuple[Vector, Vector]:
-    return load(table, line, 8) * lanes.live, load(table, line + 8, 8) + lanes.prior
+def _halves(table: Array, a: int, b: int) -> tuple[Vector, Vector]:
+    """The first halves of two lines, and their second halves."""
+    first, second = load(table, a, 16), load(table, b, 16)
+    return join(part(first, 0, 8), part(second, 0, 8)), join(part(first, 8, 8), part(second, 8, 8))
+
+
+@inlined
+def _read(halves: tuple[Vector, Vector], lanes: _Constants) -> tuple[Vector, Vector]:
+    """θ and V."""
+    return halves[0] * lanes.live, halves[1] + lanes.prior
 
 
 @inlined
@@ -132,7 +153,5 @@ def _gate(theta: Vector, precision: Vector, root: Vector, lanes: _Constants) -> 
 
 @compiled
 def _blend(diagonal: DiagonalLanes, shares: Array, weights: Array) -> None:
-    lanes = diagonal.vectors()
     for i in range(len(weights)):
-        theta, precision = _read(diagonal.table, 16 * i, lanes)
-        weights[i] = total(theta * _gate(theta, precision, rough_rsqrt(precision), lanes) * load(shares, 0, 8))
+        weights[i] = total(diagonal.weights(16 * i) * load(shares, 0, 8))

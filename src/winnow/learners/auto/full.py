@@ -8,7 +8,7 @@ from winnow._jit import Array, scratch
 from winnow._jit.vectors import Vector, load, maximum, minimum, splat, store, tile
 from winnow.learners.auto.lanes import Full, constants
 from winnow.learners.auto.steps import settle
-from winnow.learners.linear.second_order import Belief
+from winnow.learners.linear.second_order import Belief, entry
 
 _PRIOR, _DRIFT, _INTERCEPT_DRIFT = 0, 4, 8
 
@@ -45,30 +45,26 @@ class FullLanes(Belief):
 
     def restart(self, lane: int) -> None:
         """Take one lane of the first output back to its prior."""
-        position = 0
         for j in range(self.size):
             self.mean[0, j, lane], self.diagonal[0, j, lane] = 0.0, self.constants[0, lane]
             for i in range(j):
-                self.factor[0, position + i, lane] = 0.0
-            position += (j // 4 + 1) * 4
+                self.factor[0, entry(i, j), lane] = 0.0
 
     def reframe(self, j: int, shift: float, ratio: float) -> None:
         """Move to new units for coordinate j, whose old value is `shift` + `ratio`·new, with the prior in those."""
         prior, ratio = load(self.constants, _PRIOR, 4), min(max(ratio, 1e-12), 1e3)
         stale = ratio < 0.25  # The old evidence says next to nothing at so much finer a scale.
         for c in range(len(self.mean)):
-            mean, diagonal, factor, position = self.mean[c], self.diagonal[c], self.factor[c], 0
+            mean, diagonal, factor = self.mean[c], self.diagonal[c], self.factor[c]
             store(mean, 0, load(mean, 0, 4) + load(mean, 4 * j, 4) * shift)
             store(mean, 4 * j, load(mean, 4 * j, 4) * ratio)
             store(diagonal, 4 * j, prior if stale else load(diagonal, 4 * j, 4) * (ratio * ratio))
-            for column in range(self.size):
-                if column >= j:
-                    entry = load(factor, position + 4 * j, 4)
-                    store(factor, position, load(factor, position, 4) + entry * shift)
-                    store(factor, position + 4 * j, entry * (ratio if column > j else 1.0))
-                for i in range(position, position + 4 * j if column == j else 0, 4):
-                    store(factor, i, load(factor, i, 4) * (0.0 if stale else 1 / ratio))
-                position += (column // 4 + 1) * 16
+            for column in range(j, self.size):
+                top, own = 4 * entry(0, column), load(factor, 4 * entry(j, column), 4)
+                store(factor, top, load(factor, top, 4) + own * shift)
+                store(factor, 4 * entry(j, column), own * (ratio if column > j else 1.0))
+            for i in range(j):
+                store(factor, 4 * entry(i, j), load(factor, 4 * entry(i, j), 4) * (0.0 if stale else 1 / ratio))
             if ratio > 1:  # The prior has become too wide: narrow it with an observation that the weight is 0.
                 for i in range(self.size):
                     self.set(i, 1.0 if i == j else 0.0)

@@ -59,11 +59,9 @@ class Lanes(Struct):
             doubt = v.join(0.6 * variance + 0.4 * load(self.doubt, 0, 8), load(self.doubt, SECOND_ORDER, 8))
             factors = v.rough_rsqrt(1 + doubt * TEMPERING)
             store(self.tempering[c], 0, factors)
-        store(activations, 0, v.join(first, v.tile(second, 8)) * factors)
-        bias = 1.0 if len(self.activations) == 1 else 0.0
-        self.stack.activate(activations, self.target.level(), math.sqrt(self.target.noise), bias)
-        if base:
-            store(activations, 0, load(activations, 0, 16) + base)
+        own, bias = v.join(first, v.tile(second, 8)) * factors, 1.0 if len(self.activations) == 1 else 0.0
+        stacked = self.stack.activation(own, self.target.level(), math.sqrt(self.target.noise), bias)
+        store(activations, 0, v.join(v.tile(own, 8), v.join(v.part(own, SECOND_ORDER, 4), stacked)) + base)
 
     def predict(self, scores: Array, base: float) -> None:
         """The mixture's prediction, its log-odds, or its log-probabilities."""
@@ -125,8 +123,7 @@ class Lanes(Struct):
                 margins = v.log(chance / v.maximum(1 - chance, 1e-7))
                 store(chances, 16 * c, margins)
                 self.learn_output(c, margins / load(self.tempering, 16 * c, 16), 1.0 if c == y else -1.0, weight)
-        store(activations, 16 * y, load(activations, 16 * y, 16) - rivals * (1 / mass))
-        self.stack.show(activations[y], 0.0, 1.0, 0.0)
+        self.stack.show(load(activations, 16 * y, 16) - rivals * (1 / mass), 0.0, 1.0, 0.0)
         self.learn_stack(load(chances[y], STACKED, 4), 1.0, weight)
 
     def learn_target(self, y: float, weight: float) -> None:

@@ -5,16 +5,22 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from winnow._jit import Array, Struct, scratch
-from winnow._jit.vectors import Vector, fold, load, splat, store, tile
+from winnow._jit import Array, Struct, inlined, scratch
+from winnow._jit.vectors import Vector, fold, fold_four, join, load, quarters, splat, store, tile
 from winnow.learners.base import aligned_zeros, with_outputs
+
+
+@inlined
+def entry(i: Any, j: Any) -> Any:
+    """Where row i of column j is in a packed factor. It is made of 4 × 4 blocks, and both are ordered by column."""
+    return 8 * (j // 4) * (j // 4 + 1) + 16 * (i // 4) + 4 * (j % 4) + i % 4
 
 
 class Belief(Struct):
     """For each output, `lanes` beliefs side by side, with P = U·D·Uᵀ kept as its factors (Bierman 1977).
 
     U is unit upper triangular and D is a positive diagonal, so rounding cannot make P indefinite. Every array has the
-    lanes innermost. U is packed by columns, each padded to whole vectors of `width` numbers.
+    lanes innermost. A vector of `width` numbers holds four coordinates, and the loops take four columns of U at once.
     """
 
     size: int
@@ -26,20 +32,18 @@ class Belief(Struct):
     gain: Array = scratch()  # and P·x.
 
     lanes: ClassVar[int] = 1
-    width: ClassVar[int] = 8
+    width: ClassVar[int] = 4
     dtype: ClassVar[Any] = np.float64
 
     @classmethod
     def start(cls, variances: Array, outputs: int = 1) -> Self:
         """Zero weights that are independent, with these variances (coordinates, lanes)."""
-        size, group = len(variances), cls.width // cls.lanes
-        starts = np.r_[0, np.cumsum((np.arange(size) // group + 1) * group)]  # Of the columns of U.
-        padded = -(-size // group) * group
-        mean, diagonal, factor = (
-            aligned_zeros((outputs, n, cls.lanes), cls.dtype) for n in (padded, padded, starts[-1])
-        )
-        diagonal[:, :size], factor[:, starts[:-1] + np.arange(size)] = variances, 1.0
-        return cls(size, mean, diagonal, factor, *(aligned_zeros((padded, cls.lanes), cls.dtype) for _ in range(3)))
+        size = len(variances)
+        padded = np.arange(-(-size // 4) * 4)
+        lengths = len(padded), len(padded), entry(0, len(padded))
+        mean, diagonal, factor = (aligned_zeros((outputs, n, cls.lanes), cls.dtype) for n in lengths)
+        diagonal[:, :size], factor[:, entry(padded, padded)] = variances, 1.0
+        return cls(size, mean, diagonal, factor, *(aligned_zeros(mean.shape[1:], cls.dtype) for _ in range(3)))
 
     def extended(self, variances: Array) -> Self:
         """With further coordinates, as `start` makes them."""
@@ -67,36 +71,49 @@ class Belief(Struct):
 
     def variance(self, c: int) -> Vector:
         """xᵀPx. It must come before `update`."""
-        factor, x, position = self.factor[c], self.x, 0
-        result = splat(x, 0.0, self.lanes)
-        for j in range(self.size):
-            column = splat(x, 0.0, self.width)
-            for i in range(0, (j + 1) * self.lanes, self.width):
-                column += load(factor, position, self.width) * load(x, i, self.width)
-                position += self.width
-            f = fold(column, self.lanes)
-            store(self.projected, j * self.lanes, f)
-            result += f * f * load(self.diagonal[c], j * self.lanes, self.lanes)
-        return result
+        factor, x, width, position = self.factor[c], self.x, self.width, 0
+        result = zero = splat(x, 0.0, self.width)
+        for j in range(0, x.size, width):
+            first = second = third = fourth = zero
+            for i in range(0, j + 1, width):
+                along = load(x, i, self.width)
+                first += load(factor, position, self.width) * along
+                second += load(factor, position + width, self.width) * along
+                third += load(factor, position + 2 * width, self.width) * along
+                fourth += load(factor, position + 3 * width, self.width) * along
+                position += 4 * width
+            f = fold_four(first, second, third, fourth)
+            store(self.projected, j, f)
+            result += f * f * load(self.diagonal[c], j, self.width)
+        return fold(result, self.lanes)
 
     def update(self, c: int, step: Vector, precision: Vector) -> None:
         """Move the weights by `step`·P·x, then add `precision`·xxᵀ to the inverse of P."""
-        factor, diagonal, gain, position = self.factor[c], self.diagonal[c], self.gain, 0
-        for i in range(0, gain.size, self.width):
-            store(gain, i, splat(gain, 0.0, self.width))
-        before = inverse = splat(gain, 1.0, self.lanes)
-        for j in range(self.size):
-            f, d = load(self.projected, j * self.lanes, self.lanes), load(diagonal, j * self.lanes, self.lanes)
-            pull, push = tile(precision * f * inverse, self.width), tile(d * f, self.width)
-            after = before + precision * f * d * f
-            inverse = 1.0 / after
-            store(diagonal, j * self.lanes, d * before * inverse)
-            before = after
-            for i in range(0, (j + 1) * self.lanes, self.width):
-                u, k = load(factor, position, self.width), load(gain, i, self.width)
-                store(factor, position, u - pull * k)
-                store(gain, i, k + push * u)
-                position += self.width
-        mean, steps = self.mean[c], tile(step, self.width)
-        for i in range(0, gain.size, self.width):
+        factor, diagonal, gain, width, position = self.factor[c], self.diagonal[c], self.gain, self.width, 0
+        precisions, steps, so_far = tile(precision, self.width), tile(step, self.width), splat(gain, 1.0, self.lanes)
+        for j in range(0, gain.size, width):
+            f, d = load(self.projected, j, self.width), load(diagonal, j, self.width)
+            before, after, so_far = _running_sums(so_far, precisions * f * (d * f))
+            store(diagonal, j, d * (before / after))
+            store(gain, j, splat(gain, 0.0, self.width))
+            pulls, pushes = quarters(precisions * f / before), quarters(d * f)
+            for i in range(0, j + 1, width):
+                k = load(gain, i, self.width)
+                for column in range(4):
+                    u = load(factor, position, self.width)
+                    store(factor, position, u - tile(pulls[column], self.width) * k)
+                    k += tile(pushes[column], self.width) * u
+                    position += width
+                store(gain, i, k)
+        mean = self.mean[c]
+        for i in range(0, gain.size, width):
             store(mean, i, load(mean, i, self.width) + steps * load(gain, i, self.width))
+
+
+@inlined
+def _running_sums(start: Vector, terms: Vector) -> tuple[Vector, Vector, Vector]:
+    """Add the quarters of `terms` to `start` in turn. Gives the sums before each, those after each, and the last."""
+    a, b, c, d = quarters(terms)
+    first, second = start + a, start + (a + b)
+    third, fourth = second + c, second + (c + d)
+    return join(join(start, first), join(second, third)), join(join(first, second), join(third, fourth)), fourth

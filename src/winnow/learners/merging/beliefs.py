@@ -5,17 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from winnow._jit import Array
-from winnow.learners.linear.second_order import Belief
+from winnow.learners.linear.second_order import Belief, entry
 
 
 def pool(belief: Belief, copies: Sequence[Belief], drifted: Array | None = None) -> None:
     """It is exact unless the weights drift. Then `drifted` is what D would have grown to with no rows to learn from."""
     from scipy.linalg import solve_triangular
 
-    n, group = belief.size, belief.width // belief.lanes
-    starts = np.r_[0, np.cumsum((np.arange(n) // group + 1) * group)]
+    n, surplus = belief.size, len(copies) - 1
     i, j = np.triu_indices(n)
-    packed, surplus = starts[j] + i, len(copies) - 1
+    packed = entry(i, j)
 
     def root(factor: Array, diagonal: Array) -> Array:
         """The upper triangular S with P = S·Sᵀ."""
