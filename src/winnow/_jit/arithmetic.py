@@ -110,7 +110,7 @@ def _fast_log(x: Any) -> float:
     m = _float(_bits(x) - (power << 52))
     z = (m - 1.0) / (m + 1.0)
     q = z * z
-    high = 1 / 11 + q * (1 / 13 + q * (1 / 15 + q * (1 / 17 + q / 19)))
+    high = 1 / 11 + q * (1 / 13 + q * (1 / 15 + q * (1 / 17 + q * (1 / 19))))
     series = 1 / 3 + q * (1 / 5 + q * (1 / 7 + q * (1 / 9 + q * high)))
     result = power * _LN2_HIGH + (2.0 * z + (2.0 * z * q * series + power * _LN2_LOW))
     return result if x < np.inf else x

@@ -52,7 +52,7 @@ class Columns(Struct):
     inverse: Array  # 1/scale, or 0 while the column has been constant.
     gaps: Array  # Whether zero means missing.
     gauges: Array  # (columns, 2, fields): of all the values, and of those that are not zero.
-    values: Array = scratch()  # The row in hand.
+    values: Array = scratch()  # The row in hand, and a last place for what is no column.
 
     #: No value counts as more than this many scales from its centre.
     farthest: ClassVar[float] = 32.0
@@ -63,10 +63,11 @@ class Columns(Struct):
         n = len(slots)
         gauges = np.zeros((n, 2, 7))
         gauges[:, 0, _COUNT] = rows
-        return cls(np.array(slots, np.uint32), np.zeros(n), np.zeros(n), np.zeros(n, bool), gauges, np.zeros(n))
+        return cls(np.array(slots, np.uint32), np.zeros(n), np.zeros(n), np.zeros(n, bool), gauges, np.zeros(n + 1))
 
     def joined(self, other: "Columns") -> "Columns":
-        return Columns(**{name: np.concatenate([mine, getattr(other, name)]) for name, mine in self.fields().items()})
+        arrays = {name: np.concatenate([mine, getattr(other, name)]) for name, mine in self.fields().items()}
+        return Columns(**arrays | {"values": arrays["values"][1:]})
 
     def standardized(self, i: int) -> float:
         missing = self.gaps[i] & (self.values[i] == 0)

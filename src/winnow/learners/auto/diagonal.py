@@ -85,6 +85,12 @@ class DiagonalLanes(Struct):
         once = 0.5 if (last - first) & 1 else 1.0
         return fold(activation + latest * once, 8), fold(variance + latest_variance * once, 8)
 
+    def unseen_variance(self) -> Vector:
+        """What a new feature of size 1 adds to the variance."""
+        lanes = self.vectors()
+        root = rough_rsqrt(lanes.prior)
+        return tile(_gate(root * 0, lanes.prior, root, lanes) * _rate(root, lanes), 8)
+
     def update(self, c: int, step: Vector, curvature: Vector) -> None:
         table, lanes, count = self.table, self.vectors(), self.count
         step, curvature = tile(step, 16), tile(curvature, 16) * lanes.live

@@ -19,6 +19,8 @@ from winnow.learners.batch import Batch
 TELLING_ROWS = 32
 # Of many classes, one that the mixture gave less probability than this learns nothing from being wrong.
 _NEGLIGIBLE = 1e-3
+# Of two, a row teaches nothing if the wrong class had less than this, unless the stream drifts.
+_SURE = 1e-4
 # An unsure lane's log-odds are divided by √(1 + this·variance).
 TEMPERING = 0.2
 
@@ -86,6 +88,12 @@ class Lanes(Struct):
                 store(chances, 16 * c, load(chances, 16 * c, 16) / normaliser)
                 scores[c] = log(mixture.mean(load(chances, 16 * c, 16)))
 
+    def add_variance(self, new: int) -> None:
+        """Count in the features that the row has just brought, which had no scale when it was predicted."""
+        added = self.scaled.diagonal.unseen_variance() * new
+        for variances in self.variances:
+            store(variances, 0, load(variances, 0, 16) + v.tile(added, 16))
+
     def weigh(self, y: float, weight: float) -> None:
         if self.classifies:
             self.mixture.learn_probabilities(load(self.chances, 16 * int(y), 16), weight)
@@ -108,6 +116,8 @@ class Lanes(Struct):
     def learn_class(self, y: int, weight: float) -> None:
         activations, chances, outputs = self.activations, self.chances, len(self.activations)
         if outputs == 1:
+            if self.mixture.mean(load(chances, 16 - 16 * y, 16)) * weight < _SURE and not self.mixture.sees_drift():
+                return
             margins, sign = load(activations, 0, 16), 2.0 * y - 1
             self.learn_stack(v.part(margins, STACKED, 4), sign, weight)
             self.learn_output(0, margins / load(self.tempering, 0, 16), sign, weight)
@@ -150,12 +160,12 @@ def run_lanes(lanes: Lanes, batch: Batch, first: int, learn: bool, weighed: bool
     X, scaled = batch.X, lanes.scaled
     table = scaled.diagonal.table
     for t in range(first, len(batch.y)):
-        if not X.dense and table.size > 2**16 and t + 1 < len(batch.y):
-            for slot in X.row(t + 1)[0]:
-                prefetch(table, np.int64(slot) + 1)
         weight, base, fresh = batch.weight[t], batch.base[t], not (weighed and t == first)
         y = batch.y[t] - (0.0 if lanes.classifies else base)
         scaled.read(X, t)
+        if not X.dense and table.size > 2**16 and t + 1 < len(batch.y):
+            for slot in X.row(t + 1)[0]:
+                prefetch(table, np.int64(slot) + 1)
         lanes.predict(batch.scores[t] if fresh else lanes.spare_scores, base)
         if not learn or math.isnan(y) or weight == 0:
             continue
@@ -167,8 +177,10 @@ def run_lanes(lanes: Lanes, batch: Batch, first: int, learn: bool, weighed: bool
         if not lanes.classifies:
             moved |= lanes.target.observe(y, scaled.rows == 0)
         if scaled.novel:
-            scaled.measure_sparse(X, t)
-        if moved or scaled.novel:
+            new, rescaled = scaled.measure_sparse(X, t)
+            lanes.add_variance(new)
+            moved |= rescaled
+        if moved:
             scaled.read(X, t)
             lanes.predict(lanes.spare_scores, base)
         scaled.rows += 1

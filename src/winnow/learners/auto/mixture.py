@@ -6,7 +6,7 @@ import numpy as np
 
 from winnow._jit import Array, Struct, scratch
 from winnow._jit.vectors import Vector, exp, load, log, minimum, splat, store, total, widen
-from winnow.learners.auto.lanes import LANES, SPARE, STACKED
+from winnow.learners.auto.lanes import LANES, SECOND_ORDER, SPARE, STACKED
 
 
 class Mixture(Struct):
@@ -28,6 +28,10 @@ class Mixture(Struct):
 
     def mean(self, values: Vector) -> float:
         return float(total(load(self.shares, 0, 16) * values))
+
+    def sees_drift(self) -> bool:
+        """Whether the second-order lane that drifts fastest has done better than the steady one."""
+        return self.losses[STACKED - 1] < self.losses[SECOND_ORDER]
 
     def relative(self, weight: float) -> float:
         """A row's weight as a share of the largest so far. The guarantee needs it to be at most 1."""

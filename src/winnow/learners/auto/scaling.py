@@ -10,8 +10,8 @@ from winnow.learners.auto.diagonal import COLUMN, INVERSE_SCALE, DiagonalLanes
 from winnow.learners.auto.full import FullLanes
 from winnow.learners.batch import Rows
 
-# A sparse feature's scale is its largest size so far. A value counts as this many times that at most.
-_SPARSE_REACH = 4.0
+# A sparse feature's scale moves to any size that is so many times larger. A value counts as so many scales at most.
+_SPARSE_SLACK, _SPARSE_REACH = 1.25, 4.0
 # After the first rows, the columns are measured on one row in so many, and whenever they surprise.
 _EARLY_ROWS, _STRIDE, _SURPRISING = 256, 13, 8.0
 
@@ -53,19 +53,19 @@ class Scaled(Struct):
     def read_sparse(self, X: Rows, t: int) -> int:
         """Scale the row's sparse features, and count them. The values of columns are put aside."""
         diagonal, put_aside, (slots, values) = self.diagonal, self.columns.values, X.row(t)
-        count, novel = np.uint64(0), False
-        for i in range(len(put_aside)):
-            put_aside[i] = 0.0
-        for k in range(len(values)):
+        count, novel, table, spare = np.uint64(0), False, diagonal.table, np.uint32(len(put_aside) - 1)
+        all_columns = X.dense and len(values) == spare == len(table) - 1
+        for i in range(spare):
+            put_aside[i] = values[self.columns.slots[i]] if all_columns else 0.0
+        # There is no branch, since columns and other features come in any order.
+        for k in range(0 if all_columns else len(values)):
             row, value = (np.uint32(k) if X.dense else slots[k]) + np.uint32(1), values[k]
-            column = diagonal.table[row, 0, COLUMN]
-            if column:
-                put_aside[np.uint32(column) - np.uint32(1)] = value
-            else:
-                z = value * diagonal.table[row, 0, INVERSE_SCALE]
-                diagonal.slots[count], diagonal.z[count] = row, min(max(z, -_SPARSE_REACH), _SPARSE_REACH)
-                novel |= (value != 0) & ((z == 0) | (abs(z) > 1.000001))
-                count += np.uint64(value != 0)
+            column, z = np.uint32(table[row, 0, COLUMN]), value * table[row, 0, INVERSE_SCALE]
+            put_aside[min(np.uint32(column - np.uint32(1)), spare)] = value
+            diagonal.slots[count], diagonal.z[count] = row, min(max(z, -_SPARSE_REACH), _SPARSE_REACH)
+            is_sparse = (value != 0) & (column == 0)
+            novel |= is_sparse & ((z == 0) | (abs(z) > _SPARSE_SLACK))
+            count += np.uint64(is_sparse)
         self.novel = novel
         return int(count)
 
@@ -87,16 +87,22 @@ class Scaled(Struct):
                 moved |= changed
         return moved
 
-    def measure_sparse(self, X: Rows, t: int) -> None:
-        table, (slots, values) = self.diagonal.table, X.row(t)
+    def measure_sparse(self, X: Rows, t: int) -> tuple[int, bool]:
+        """Let the sparse features' scales learn from the row. Returns how many are new, and whether any other moved."""
+        diagonal, table, (slots, values) = self.diagonal, self.diagonal.table, X.row(t)
+        entry, new, moved = 0, 0, False
         for k in range(len(values)):
-            row, size = 1 + (k if X.dense else int(slots[k])), abs(values[k])
-            inverse = table[row, 0, INVERSE_SCALE]
-            if size == 0 or table[row, 0, COLUMN]:
+            row, value = 1 + (k if X.dense else int(slots[k])), values[k]
+            if value == 0 or table[row, 0, COLUMN]:
                 continue
+            inverse = table[row, 0, INVERSE_SCALE]
+            size = abs(value * inverse)
             if inverse == 0:
-                table[row, 0, INVERSE_SCALE] = min(max(1 / size, 1e-37), 1e37)
-            elif size * inverse > 1.000001:
-                ratio = min(size * inverse, _SPARSE_REACH)
-                table[row, 0, INVERSE_SCALE] = max(inverse / ratio, 1e-37)
-                self.diagonal.rescale(row, 0.0, ratio)
+                table[row, 0, INVERSE_SCALE] = inverse = min(max(1 / abs(value), 1e-37), 1e37)
+                diagonal.z[entry], new = min(max(value * inverse, -1.0), 1.0), new + 1
+            elif size > _SPARSE_SLACK:
+                table[row, 0, INVERSE_SCALE] = max(inverse / min(size, _SPARSE_REACH), 1e-37)
+                diagonal.rescale(row, 0.0, min(size, _SPARSE_REACH))
+                moved = True
+            entry += 1
+        return new, moved

@@ -26,14 +26,25 @@ _POWERS = np.array([_split_power(power) for power in range(_LEAST_POWER, _GREATE
 
 
 @inlined
-def leading_digits(word: int) -> tuple[int, int]:
-    """How many digits a word begins with, and their value."""
+def _count_digits(word: int) -> int:
     x = word ^ _ZEROS
-    count = lowest_bit((((x & _LOW_NIBBLES) + _SIXES) | x) & _HIGH_NIBBLES) >> 3
-    x = shifted(shifted(x, 32 - 4 * count), 32 - 4 * count)
+    return lowest_bit((((x & _LOW_NIBBLES) + _SIXES) | x) & _HIGH_NIBBLES) >> 3
+
+
+@inlined
+def _value(word: int, count: int) -> int:
+    """Of the first `count` bytes of a word, which are digits."""
+    x = shifted(shifted(word ^ _ZEROS, 32 - 4 * count), 32 - 4 * count)
     x = (times(x, 10 * 2**8 + 1) >> 8) & 0x00FF00FF00FF00FF
     x = (times(x, 100 * 2**16 + 1) >> 16) & 0x0000FFFF0000FFFF
-    return count, times(x, 10_000 * 2**32 + 1) >> 32
+    return times(x, 10_000 * 2**32 + 1) >> 32
+
+
+@inlined
+def leading_digits(word: int) -> tuple[int, int]:
+    """How many digits a word begins with, and their value."""
+    count = _count_digits(word)
+    return count, _value(word, count)
 
 
 @inlined
@@ -72,10 +83,26 @@ def _after_sign(text: Array, i: int) -> int:
 
 @inlined
 def inline_number(text: Array, start: int, end: int) -> float:
-    """The number that fills a token, infinity if it is too large, or NaN if there is none. A separator follows it."""
+    """`number`, with a short cut for up to eight digits and no exponent."""
     first = byte_at(text, start)
     if end - start == 1 and is_digit(first):
         return float(first - ZERO)
+    begin = start + (first == MINUS)
+    if end - begin <= 9:
+        word = word_at(text, begin)
+        before = _count_digits(word)
+        if before < 8:
+            # Close the gap that a point leaves.
+            has_point, after = byte_at(text, begin + before) == POINT, shifted(-1, 8 * before)
+            word, count = (word & ~after) | (word_at(text, begin + has_point) & after), end - begin - has_point
+            if (_count_digits(word) == count) & (count > 0):
+                return (-1.0 if first == MINUS else 1.0) * _value(word, count) / _EXACT_TENS[at(count - before)]
+    return number(text, start, end)
+
+
+@shared
+def number(text: Array, start: int, end: int) -> float:
+    """The number that fills a token, infinity if it is too large, or NaN if there is none. A separator follows it."""
     begin = _after_sign(text, start)
     whole, i, power = _digits(text, begin, 0)
     if byte_at(text, i) == POINT:
@@ -92,13 +119,7 @@ def inline_number(text: Array, start: int, end: int) -> float:
         power += -exponent if byte_at(text, i + 1) == MINUS else exponent
     # A quotient of two exact floats is rounded correctly.
     value = whole / _EXACT_TENS[at(-power)] if whole < 2**53 and -22 <= power <= 0 else _scaled(whole, power)
-    return -value if first == MINUS else value
-
-
-@shared
-def number(text: Array, start: int, end: int) -> float:
-    """`inline_number`, compiled once for the places that are not hot."""
-    return inline_number(text, start, end)
+    return -value if byte_at(text, start) == MINUS else value
 
 
 @shared
