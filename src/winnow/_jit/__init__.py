@@ -1,6 +1,6 @@
 """All that knows about Numba: compiled loops, the structs that they work on, and arithmetic that vectorises."""
 
-from winnow._jit.arithmetic import add, dot, exp, larger, log, prefetch
+from winnow._jit.arithmetic import add, dot, exp, larger, log, prefetch, sinh
 from winnow._jit.functions import bind, compiled, inlined, shared
 from winnow._jit.struct import Array, Part, Struct, scratch
 
@@ -19,4 +19,5 @@ __all__ = [
     "prefetch",
     "scratch",
     "shared",
+    "sinh",
 ]

@@ -36,6 +36,11 @@ def log(x: Any) -> Any:
     return np.log(x)
 
 
+def sinh(x: Any) -> Any:
+    """Compiled, it is made of `exp`, or near 0 of a series."""
+    return np.sinh(x)
+
+
 def prefetch(array: Any, index: Any) -> None:
     """Start to fetch `array[index]` from memory. An index out of range is harmless."""
 
@@ -116,11 +121,18 @@ def _fast_log(x: Any) -> float:
     return result if x < np.inf else x
 
 
+def _fast_sinh(x: Any) -> float:
+    c, q, half = _EXP, x * x, exp(abs(x) - math.log(2))
+    series = x + x * q * (c[3] + q * (c[5] + q * (c[7] + q * (c[9] + q * c[11]))))
+    return series if abs(x) < 0.25 else math.copysign(half - 0.25 / half, x)
+
+
 for _function, _implementation in (
     (add, lambda total, term: _add(total, term)),
     (larger, lambda a, b: _larger(a, b)),
     (exp, _fast_exp),
     (log, _fast_log),
+    (sinh, _fast_sinh),
     (prefetch, lambda array, index: _prefetch(array, index)),
 ):
     overload(_function, strict=False, jit_options=_INLINE)(lambda *args, implementation=_implementation: implementation)

@@ -107,11 +107,18 @@ class L1Ball(NormalizedGeometry):
     def size(self, theta: Any) -> Any:
         return self.total * np.abs(theta)
 
+    def halves(self, theta: Any, anchor: float) -> tuple[Any, Any]:
+        """e^(|z| − anchor) and e^(−|z| − anchor), from one exponential. The second underflows only if negligible."""
+        major = exp(self.size(theta) - anchor)
+        return major, exp(-2 * anchor) / larger(major, _TINY)
+
     def unscaled(self, theta: Any, anchor: float) -> Any:
-        return exp(self.total * theta - anchor) - exp(-(self.total * theta) - anchor)
+        major, minor = self.halves(theta, anchor)
+        return np.copysign(major - minor, theta) * (theta != 0)
 
     def term(self, theta: Any, anchor: float) -> Any:
-        return exp(self.total * theta - anchor) + exp(-(self.total * theta) - anchor)
+        major, minor = self.halves(theta, anchor)
+        return major + minor
 
     def factor(self, total: float, anchor: float) -> float:
         return self.total / total
@@ -147,11 +154,13 @@ class PNorm(NormalizedGeometry):
         return larger(np.abs(theta), _TINY)
 
     def unscaled(self, theta: Any, anchor: float) -> Any:
-        ratio = theta / anchor
+        ratio = theta * (1 / anchor)
+        if self.p == 3:
+            return ratio * np.abs(ratio)
         return ratio * exp((self.p - 2) * log(larger(np.abs(ratio), _TINY)))
 
     def term(self, theta: Any, anchor: float) -> Any:
-        return theta / anchor * self.unscaled(theta, anchor)
+        return theta * (1 / anchor) * self.unscaled(theta, anchor)
 
     def factor(self, total: float, anchor: float) -> float:
         return anchor * max(total, _TINY) ** (2 / self.p - 1)

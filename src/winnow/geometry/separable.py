@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, dot, exp, inlined
+from winnow._jit import Array, dot, exp, inlined, sinh
 from winnow.errors import SettingError
 from winnow.geometry.base import Geometry
 
@@ -155,13 +155,13 @@ class Hyperbolic(Geometry):
         return self.beta * np.arcsinh(w / self.beta)
 
     def inverse_link(self, theta: Any) -> Any:
-        return self.beta * np.sinh(theta / self.beta)
+        return self.beta * sinh(theta * (1 / self.beta))
 
     def conjugate(self, theta: Array) -> float:
         return self.beta**2 * float(np.sum(np.cosh(theta / self.beta)))
 
     def slope(self, theta: Any) -> Any:
-        grown = exp(theta / self.beta)
+        grown = exp(theta * (1 / self.beta))
         return (grown + 1.0 / grown) / 2
 
     def radius(self, n: int) -> float:

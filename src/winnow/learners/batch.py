@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from winnow._jit import Array, Struct
+from winnow._jit import Array, Struct, prefetch
 
 _NO_SLOTS = np.zeros(0, np.uint32)
+_AHEAD = 512
 
 
 class Space(NamedTuple):
@@ -51,6 +52,13 @@ class Rows(Struct):
         """The slots (none if dense) and the values of row t."""
         start, end = self.starts[t], self.starts[t + 1]
         return self.slots[start:end], self.values[start:end]
+
+    def prefetch(self, t: int) -> None:
+        """Start to fetch as many values as row t has, from a little further on."""
+        for k in range(self.starts[t] + _AHEAD, self.starts[t + 1] + _AHEAD, 8):
+            prefetch(self.values, k)
+            if not self.dense:
+                prefetch(self.slots, k)
 
     def stored(self) -> Array:
         """The values of all these rows."""

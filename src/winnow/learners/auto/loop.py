@@ -166,6 +166,7 @@ def run_lanes(lanes: Lanes, batch: Batch, first: int, learn: bool, weighed: bool
         if not X.dense and table.size > 2**16 and t + 1 < len(batch.y):
             for slot in X.row(t + 1)[0]:
                 prefetch(table, np.int64(slot) + 1)
+        X.prefetch(t)
         lanes.predict(batch.scores[t] if fresh else lanes.spare_scores, base)
         if not learn or math.isnan(y) or weight == 0:
             continue

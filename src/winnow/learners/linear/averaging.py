@@ -54,6 +54,7 @@ class AveragedWeights(Struct):
 
     def activation(self, c: int) -> float:
         if self.row_mass > 0:
+            self.inner.catch_up(c)
             if self.geometry.normalized and not 1 / _DRIFT < self.normalizer(c) / self.total[c] < _DRIFT:
                 self.settle_all(c)
                 self.anchor[c], self.total[c] = self.inner.anchor[c], self.inner.total[c]

@@ -59,6 +59,7 @@ class VectorWeights(Struct):
         if len(self.z[0]) > 2**16 and t + 2 < len(X.starts):
             for slot in X.row(t + 1)[0]:
                 prefetch(self.z[0], slot)
+        X.prefetch(t)
 
     def gather(self, c: int) -> None:
         theta, z, scale, origin = self.theta[c], self.z[c], self.scale[c], self.origin
@@ -91,6 +92,9 @@ class VectorWeights(Struct):
 
     def activation(self, c: int) -> float:
         self.gather(c)
+        if self.count == self.n:  # A row of all the features has the whole normaliser.
+            return self.activation_after(c, 0.0)
+        self.catch_up(c)
         activation, mass = self.sums(c, 0.0, self.anchor[c])
         self.rest[c] = max(self.total[c] - mass, 0.0)
         return activation * self.geometry.factor(self.total[c], self.anchor[c])
@@ -122,6 +126,9 @@ class VectorWeights(Struct):
 
     def renormalize(self, c: int) -> None:
         """Bring the running total up to date with the row's new terms."""
+        if self.count == self.n:  # The next row may well have no use for it.
+            self.used, self.error[c] = self.n, np.inf
+            return
         used = self.count
         for k in range(0 if self.dense else self.count):
             used = max(used, self.slots[k] + 1)
@@ -131,7 +138,11 @@ class VectorWeights(Struct):
         total = decay * self.rest[c] + self.sums(c, 0.0, anchor)[1]
         self.error[c] = decay * (self.error[c] + _EPSILON * self.total[c]) + _EPSILON * total
         self.total[c], self.anchor[c] = total, anchor
-        if self.error[c] > _TOLERANCE * total:
+        self.catch_up(c)
+
+    def catch_up(self, c: int) -> None:
+        """Make `total` and `anchor` fit for use."""
+        if self.geometry.normalized and self.error[c] > _TOLERANCE * self.total[c]:
             self.refresh(c)
 
     def refresh(self, c: int) -> None:
@@ -176,15 +187,19 @@ class VectorWeights(Struct):
 
     def set_duals(self, theta: Array) -> None:
         self.z[:, : self.width] = (theta - self.origin) / self.scale[:, None]
-        self.used = self.width
-        if self.geometry.normalized:
-            _refresh_all(self)
+        self.used, self.error[:] = self.width, np.inf if self.geometry.normalized else 0.0
 
     def coefficients(self) -> Array:
+        self._catch_up_all()
         rows = zip(self.duals(), self.total, self.anchor, strict=True)
         return np.array([self.geometry.factor(total, a) * self.geometry.unscaled(theta, a) for theta, total, a in rows])
 
+    def _catch_up_all(self) -> None:
+        if np.isinf(self.error).any():
+            _catch_up(self)
+
     def state(self) -> State:
+        self._catch_up_all()
         per_output = {name: getattr(self, name) for name in ("scale", "total", "anchor", "error")}
         return {"z": self.z[:, : self.width], "used": self.used, **per_output}
 
@@ -211,6 +226,6 @@ def within_domain(geometry: Geometry, theta: Array, x: Array, s: float) -> float
 
 
 @compiled
-def _refresh_all(weights: VectorWeights) -> None:
+def _catch_up(weights: VectorWeights) -> None:
     for c in range(len(weights.scale)):
-        weights.refresh(c)
+        weights.catch_up(c)
