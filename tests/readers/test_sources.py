@@ -65,9 +65,9 @@ def test_gzip_in_several_members(block_bytes):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (gzip.compress(TEXT)[:-500], "cut short"),
-        (gzip.compress(TEXT)[:-1], "cut short"),
-        (gzip.compress(TEXT)[:-8] + bytes(8), "damaged"),
+        (gzip.compress(TEXT, mtime=0)[:-500], "cut short"),
+        (gzip.compress(TEXT, mtime=0)[:-1], "cut short"),
+        (gzip.compress(TEXT, mtime=0)[:-8] + bytes(8), "damaged"),
         (TEXT.decode().encode("utf-16"), "UTF-16"),
         (TEXT.decode().encode("utf-16-le"), "UTF-16"),
         (bytes(10_000), "binary"),

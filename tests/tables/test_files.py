@@ -37,7 +37,7 @@ FORMS = {
     "day first": CLEAN.replace("2024-01-13", "13/01/2024")
     .replace("2024-02-03", "3/2/2024")
     .replace("2024-03-24", "24/3/2024"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
 
@@ -69,7 +69,7 @@ def test_a_table_reads_the_same_however_it_is_saved(read, form):
         ("a,y\n1,1\n".encode("utf-16"), {}, "--encoding utf-16"),
         ("a,y\n1.5 kg,1\n2 kg,0\n", {}, "'1.5 kg' in column 'a' is not a number"),
         ("a,b,y\nx,1,1\nz,2,1\nTotal,3,2\n", {}, "line 4: it is a row of totals"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "damaged gzip"),
     ],
 )
 def test_messages_name_the_cause(read, content, options, message):

@@ -1,7 +1,7 @@
 """All that knows about Numba: compiled loops, the structs that they work on, and arithmetic that vectorises."""
 
 from winnow._jit.arithmetic import add, dot, exp, larger, log, prefetch, sinh
-from winnow._jit.functions import bind, compiled, inlined, shared
+from winnow._jit.functions import bind, compiled, direct, inlined, shared
 from winnow._jit.struct import Array, Part, Struct, scratch
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "add",
     "bind",
     "compiled",
+    "direct",
     "dot",
     "exp",
     "inlined",

@@ -41,4 +41,17 @@ def inlined(function: F) -> F:
 
 def bind(loop: Any, *arguments: Any) -> Callable[..., Any]:
     """The entry point of `loop` for arguments of these types, which skips dispatch. It checks nothing."""
-    return loop.compile(tuple(map(numba.typeof, arguments)))
+    return loop if numba.config.DISABLE_JIT else loop.compile(tuple(map(numba.typeof, arguments)))
+
+
+def direct(loop: Any) -> Any:
+    """Spare a loop most of the cost of a call. It takes two structs, and then numbers that are always of one type."""
+    entries: dict[tuple[str, str], Callable[..., Any]] = {}
+
+    @functools.wraps(getattr(loop, "py_func", loop))
+    def call(first: Any, second: Any, *numbers: Any) -> Any:
+        if (entry := entries.get(key := (first._numba_type_.name, second._numba_type_.name))) is None:
+            entry = entries[key] = bind(loop, first, second, *numbers)
+        return entry(first, second, *numbers)
+
+    return call

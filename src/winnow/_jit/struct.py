@@ -128,7 +128,7 @@ class Struct:
     def __init__(self, *args: Any, **values: Any) -> None:
         if values or len(args) != len(self._casts):
             args = self._in_order(args, values)
-        own, forms, words = vars(self), [], []
+        own, forms, words = vars(self), [], list[Any]()
         for (name, cast), value in zip(self._casts.items(), args, strict=True):
             form, its_words = (None, (cast(value),)) if cast else _inspect(value)
             forms.append(form)

@@ -156,9 +156,13 @@ slide = _rearranging(lambda width: range(width - 1, 2 * width - 1))
 _fourfold = _rearranging(lambda width: (lane // 4 for lane in range(4 * width)))
 _even_quarters = _rearranging(lambda width: (i for i in range(2 * width) if 4 * i // width % 2 == 0))
 _odd_quarters = _rearranging(lambda width: (i for i in range(2 * width) if 4 * i // width % 2 == 1))
-_first, _second, _third, _fourth = (
-    _rearranging(lambda width, k=k: range(k * width // 4, (k + 1) * width // 4)) for k in range(4)
-)
+
+
+def _quarter(k: int) -> Any:
+    return _rearranging(lambda width: range(k * width // 4, (k + 1) * width // 4))
+
+
+_first, _second, _third, _fourth = map(_quarter, range(4))
 
 
 @inlined

@@ -9,12 +9,15 @@ import numpy as np
 from winnow._jit import Array
 from winnow.features import dates
 from winnow.features.columns import NUMBER, TEXT
-from winnow.features.entries import NAME, VALUE, WORD_PAIRS, WORDS, Cells, code, fill, lowered
+from winnow.features.entries import NAME, VALUE, WORD_PAIRS, WORDS, Cells, Filler, Room, code, lowered
 from winnow.features.interactions import Interactions
 from winnow.features.schema import Encoding, Placed, listed
 from winnow.features.sums import summed
 from winnow.features.vocabulary import CATEGORY, NAMESPACE, PLAIN, Vocabulary
 from winnow.learners.batch import Rows
+
+#: The code of a number that no interaction names.
+PLAIN_NUMBER = code(PLAIN, 0, NAME)
 
 
 class Coder:
@@ -40,10 +43,15 @@ class Coder:
         return code(category, field, VALUE), code(namespace, field, self.word_mode), code(namespace, field, NAME)
 
     def from_cells(self, cells: Cells, grow: bool, *numbers: Array) -> tuple[Rows, int]:
-        since = len(self.vocabulary)
-        rows, fields, missing = fill(self.vocabulary, cells, grow, self.keeps_zeros, *numbers)
+        since, text = len(self.vocabulary), cells.packed()
+        cells = cells._replace(codes=np.asarray(cells.codes, np.int64))
+        has_words = len(text) < 2**12 or (cells.codes & WORDS).any()
+        room = Room(len(cells.starts) - 1, len(cells.texts), len(text), len(text) // 3 * int(has_words))
+        filler = Filler.start(self.vocabulary, self.keeps_zeros, room, *numbers)
+        missing, rows = filler.fill(cells, text, grow), filler.rows
+        rows.values, rows.slots = rows.values[: rows.starts[-1]], rows.slots[: rows.starts[-1]]
         if self.interactions:
-            rows = self.interactions.expand(rows, fields, self.vocabulary, since, grow)
+            rows = self.interactions.expand(rows, filler.value_fields, self.vocabulary, since, grow)
         return rows, missing
 
     def from_columns(self, plan: Sequence[Placed], columns: Sequence[Any], count: int, grow: bool) -> tuple[Rows, int]:

@@ -1,5 +1,6 @@
 """Dicts as cells. A key that no setting or table has given a kind goes by the type of each value."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
@@ -7,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from winnow.errors import DataError, RowError
+from winnow.errors import RowError
 from winnow.features import dates
 from winnow.features.cells import NO_VALUE, category, numbers
-from winnow.features.coder import Coder
+from winnow.features.coder import PLAIN_NUMBER, Coder
 from winnow.features.columns import CATEGORY, DATE, IGNORED, NUMBER, TEXT, Column, complaint, is_date
 from winnow.features.entries import Cells, lowered
 
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_])
-_REMEMBERED_KEYS = 2**16
+_REMEMBERED = 2**17
 _NUMBERS_ONLY = "This learner takes numbers only, so leave it out with --ignore"
 
 
@@ -31,38 +32,71 @@ class DictReader:
 
     def __init__(self, key: Callable[[str], Key], coder: Coder, numeric_only: bool) -> None:
         self._key, self.coder, self.numeric_only = key, coder, numeric_only
+        self._forget()
+
+    def _forget(self) -> None:
         self.keys: dict[Any, Key] = {}
         self.codes: dict[str, tuple[int, int, int]] = {}
+        #: The names of the keys whose numbers need nothing more.
+        self.plain_names: dict[Any, str] = {}
+        #: Strings that are categories just as they are written, and the codes of the names that take categories.
+        self.plain_words: set[str] = set()
+        self.category_codes: dict[str, int] = {}
 
     def key(self, key: Any) -> Key:
-        if len(self.keys) > _REMEMBERED_KEYS:
-            self.keys, self.codes = {}, {}
         self.keys[key] = found = self._key(str(key))
+        if found.number == PLAIN_NUMBER:
+            self.plain_names[key] = found.name
         return found
 
     def read(self, rows: Iterable[Mapping[Any, Any]]) -> Cells:
-        """Each row's numbers come first, then its times, then its other cells, as a table's do."""
-        entries: list[Any] = []
-        starts, missing, known = [0], 0, self.keys.get
-        for t, row in enumerate(rows):
-            later: tuple[list[Any], list[Any]] = [], []
+        texts, codes, values, starts, missing = list[str](), list[int](), list[Any](), [0], 0
+        for row in rows:
+            if len(self.keys) + len(self.plain_words) > _REMEMBERED:
+                self._forget()
             try:
-                for key, value in row.items():
-                    name, column, number = known(key) or self.key(key)
-                    if type(value) in _PLAIN_NUMBERS and number >= 0 and value == value:
-                        entries += name, number, value
-                    elif column is not IGNORED:
-                        missing += self._other(name, column, number, value, entries, later)
+                if names := self.names_if_plain(row):
+                    texts += names
+                    codes += [PLAIN_NUMBER] * len(names)
+                    values += row.values()
+                else:
+                    entries, absent = self._entries(row)
+                    texts += entries[::3]
+                    codes += entries[1::3]
+                    values += entries[2::3]
+                    missing += absent
+            except OverflowError:
+                raise RowError(len(starts) - 1, "a whole number is too large for a float") from None
             except (AttributeError, ValueError) as error:
-                raise RowError(t, str(error) if isinstance(row, Mapping) else "it is not a dict") from None
-            entries += later[0]
-            entries += later[1]
-            starts.append(len(entries) // 3)
-        try:
-            values = np.array(entries[2::3], np.float64)
-        except OverflowError:
-            raise DataError("A whole number is too large for a float.") from None
-        return Cells(entries[::3], np.array(entries[1::3], np.int64), values, np.array(starts), missing)
+                cause = str(error) if isinstance(row, Mapping) else "it is not a dict"
+                raise RowError(len(starts) - 1, cause) from None
+            starts.append(len(texts))
+        return Cells(texts, codes, values, starts, missing)
+
+    def names_if_plain(self, row: Mapping[Any, Any]) -> list[Any] | None:
+        """The names of a row that is nothing but plain numbers, which is told without a loop in Python."""
+        if not _PLAIN_NUMBERS.issuperset(map(type, row.values())) or any(map(math.isnan, row.values())):
+            return None
+        if None in (names := list(map(self.plain_names.get, row))):
+            for key in itertools.filterfalse(self.keys.__contains__, row):
+                self.key(key)
+            names = list(map(self.plain_names.get, row))
+        return None if None in names else names
+
+    def _entries(self, row: Mapping[Any, Any]) -> tuple[list[Any], int]:
+        """Each cell's text, code and value, and the missing values. As in a table, numbers lead and times follow."""
+        entries: list[Any] = []
+        later: tuple[list[Any], list[Any]] = [], []
+        missing, known, words, category_codes = 0, self.keys.get, self.plain_words, self.category_codes
+        for key, value in row.items():
+            name, column, number = known(key) or self.key(key)
+            if type(value) is str and value in words and name in category_codes:
+                later[1].extend((value, category_codes[name], 1.0))
+            elif type(value) in _PLAIN_NUMBERS and number >= 0 and not math.isnan(value):
+                entries += name, number, value
+            elif column is not IGNORED:
+                missing += self._other(name, column, number, value, entries, later)
+        return entries + later[0] + later[1], missing
 
     def _other(
         self, name: str, column: Column | None, number: int, value: Any, now: list[Any], later: tuple[list[Any], ...]
@@ -86,6 +120,9 @@ class DictReader:
         category_code, words_code, time_code = self.codes.get(name) or self.codes.setdefault(
             name, self.coder.codes(name)
         )
+        if column == CATEGORY and text == value and not is_date(text):
+            self.plain_words.add(text)
+            self.category_codes[name] = category_code
         if column.kind != "date":
             later[1].extend((lowered(text), words_code, 1.0) if column == TEXT else (text, category_code, 1.0))
         elif when := dates.moment(value, column.date_format):

@@ -1,11 +1,11 @@
 """The one loop that turns named numbers, categories and text into sparse rows, for tables and dicts alike."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from winnow._jit import Array, compiled, shared
+from winnow._jit import Array, Struct, compiled, direct, shared
 from winnow._jit.words import at
 from winnow.features.cells import joined
 from winnow.features.sums import new_places, place_of
@@ -19,9 +19,8 @@ NAME, VALUE, WORDS, WORD_PAIRS = range(4)
 _NOT_A_LETTER = re.compile(r"[^\x00-\x7f\w]")
 _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() or chr(byte) == "_" for byte in range(256)])
 _NO_CODES = np.zeros(0, np.int64)
-# The loop's progress: the next row, where its text begins, the NaNs left out so far, and the size of the name for
-# which the vocabulary had no room, or -1 if the row was too long for its table of places.
-_ROW, _POSITION, _MISSING, _WANTED = range(4)
+_NO_NUMBERS = np.zeros((0, 0))
+_DONE, _MORE_PLACES = -1, -2
 
 
 def code(group: int, field: int, mode: int) -> int:
@@ -35,58 +34,92 @@ def lowered(text: str) -> str:
 
 
 class Cells(NamedTuple):
-    """Row t has the cells from `starts[t]` to `starts[t + 1]`. A feature gets the value of its cell."""
+    """Row t has the cells from `starts[t]` to `starts[t + 1]`. A feature gets the value of its cell.
+
+    All but the texts may be lists or arrays.
+    """
 
     texts: list[str]
-    codes: Array
-    values: Array
-    starts: Array
+    codes: Any
+    values: Any
+    starts: Any
     missing: int = 0
 
+    def packed(self) -> bytes:
+        """The texts, each with a zero after it."""
+        return joined(self.texts, "\0").encode(errors="surrogatepass") + b"\0"
 
-def fill(
-    vocabulary: Vocabulary,
-    cells: Cells,
-    grow: bool,
-    keep_zeros: bool,
-    numbers: Array | None = None,
-    number_codes: Array = _NO_CODES,
-) -> tuple[Rows, Array, int]:
-    """Sparse rows, the field of each of their values, and the count of missing values that are left out of them.
+
+class Room(NamedTuple):
+    rows: int
+    cells: int
+    text: int  # In bytes.
+    words: int
+
+
+class Filler(Struct):
+    """Room for some cells, and for the sparse `rows` that they make.
 
     Each row begins with its `numbers`, whose codes have a slot in place of a group.
     """
-    count = len(cells.starts) - 1
-    numbers = np.empty((count, 0)) if numbers is None else numbers
-    text = bytearray(joined(cells.texts, "\0").encode(errors="surrogatepass")) + bytes(9)
-    words = len(text) // 3 if len(text) < 2**12 or (cells.codes & WORDS).any() else 0
-    size = numbers.size + len(cells.codes) + 2 * words
-    out = np.empty(size), np.empty(size, np.uint32), np.empty(size, np.int32), np.zeros(count + 1, np.int64)
-    arrays = np.frombuffer(text, np.uint8), cells.codes, cells.values, cells.starts, numbers, number_codes, *out
-    places, pair, progress = new_places(len(number_codes)), np.empty(len(text), np.uint8), np.zeros(4, np.int64)
-    while not _fill(vocabulary, *arrays, places, pair, grow, keep_zeros, progress):
-        if progress[_WANTED] < 0:
-            places = new_places(len(places))
-        else:
-            vocabulary.reserve(1, int(progress[_WANTED]))
-    values, slots, fields, starts = out
-    end = starts[-1]
-    return Rows(values[:end], slots[:end], starts, len(vocabulary)), fields, cells.missing + int(progress[_MISSING])
 
+    vocabulary: Vocabulary
+    keeps_zeros: bool
+    numbers: Array
+    number_codes: Array
+    text: Array
+    codes: Array
+    values: Array
+    starts: Array
+    rows: Rows
+    value_fields: Array
+    places: Array
+    pair: Array
+    #: The next row, where its text begins, and the NaNs left out so far.
+    row: int = 0
+    position: int = 0
+    missing: int = 0
 
-@shared
-def _put(
-    slot: int, value: float, code: int, values: Array, slots: Array, fields: Array, first: int, end: int, places: Array
-) -> int:
-    """Add a value to the row from `first` to `end`, and give its new end."""
-    if slot < 0:
-        return end
-    place = place_of(slot, slots, first, end, places)
-    if place < end:
-        values[at(place)] += value
-        return end
-    slots[at(end)], values[at(end)], fields[at(end)] = slot, value, (code & 0xFFFFFFFF) >> 2
-    return end + 1
+    @classmethod
+    def start(
+        cls,
+        vocabulary: Vocabulary,
+        keeps_zeros: bool,
+        room: Room,
+        numbers: Array = _NO_NUMBERS,
+        number_codes: Array = _NO_CODES,
+    ) -> "Filler":
+        size = numbers.size + room.cells + 2 * room.words
+        rows = Rows(np.empty(size), np.empty(size, np.uint32), np.zeros(room.rows + 1, np.int64), 0)
+        text, pair = np.empty((2, room.text + 8), np.uint8)
+        cells = text, np.empty(room.cells, np.int64), np.empty(room.cells), np.empty(room.rows + 1, np.int64)
+        scratch = np.empty(size, np.int32), new_places(len(number_codes)), pair
+        return cls(vocabulary, keeps_zeros, numbers, number_codes, *cells, rows, *scratch, 0, 0, 0)
+
+    def fill(self, cells: Cells, text: bytes, grow: bool) -> int:
+        """Make the rows of cells that fit. Returns the count of the missing values that are left out of them."""
+        self.text.data[: len(text)] = text
+        self.codes[: len(cells.texts)], self.values[: len(cells.texts)] = cells.codes, cells.values
+        self.starts[:], afresh = cells.starts, True
+        while (wanted := _fill(self, self.rows, grow, afresh)) != _DONE:
+            if wanted == _MORE_PLACES:
+                self.places = new_places(len(self.places))
+            else:
+                self.vocabulary.reserve(1, wanted)
+            afresh = False
+        return cells.missing + self.missing
+
+    def put(self, slot: int, value: float, code: int, first: int, end: int) -> int:
+        """Add a value to the row from `first` to `end`, and give its new end."""
+        if slot < 0 or not (self.keeps_zeros or value != 0):
+            return end
+        rows = self.rows
+        place = place_of(slot, rows.slots, first, end, self.places)
+        if place < end:
+            rows.values[at(place)] += value
+            return end
+        rows.slots[at(end)], rows.values[at(end)], self.value_fields[at(end)] = slot, value, (code & 0xFFFFFFFF) >> 2
+        return end + 1
 
 
 @shared
@@ -115,39 +148,26 @@ def _join(text: Array, first: int, first_end: int, second: int, second_end: int,
     return size + 1 + second_end - second
 
 
+@direct
 @compiled
-def _fill(
-    vocabulary: Vocabulary,
-    text: Array,
-    codes: Array,
-    cell_values: Array,
-    cell_starts: Array,
-    numbers: Array,
-    number_codes: Array,
-    values: Array,
-    slots: Array,
-    fields: Array,
-    starts: Array,
-    places: Array,
-    pair: Array,
-    grow: bool,
-    keep_zeros: bool,
-    progress: Array,
-) -> bool:
-    """Go on from `progress`. False if it stopped for want of room, in which case the row is done again."""
-    position = progress[_POSITION]
-    for t in range(progress[_ROW], len(starts) - 1):
-        first = end = starts[t]
+def _fill(filler: Filler, rows: Rows, grow: bool, afresh: bool) -> int:
+    """Fill the rows, or stop at one that must be done again. Gives the size of a name that has no room, or a sign."""
+    vocabulary, text, pair, numbers = filler.vocabulary, filler.text, filler.pair, filler.numbers
+    if afresh:
+        filler.row = filler.position = filler.missing = 0
+        for i in range(len(filler.places)):
+            filler.places[i] = -1
+    position = filler.position
+    for t in range(filler.row, len(rows.starts) - 1):
+        first = end = rows.starts[t]
         missing = 0
-        for j in range(len(number_codes)):
+        for j, code in enumerate(filler.number_codes):
             if vocabulary.bits and np.isnan(numbers[t, j]):  # It would spoil any feature that shares its slot.
                 missing += 1
-            elif keep_zeros | (numbers[t, j] != 0):
-                end = _put(
-                    number_codes[j] >> 32, numbers[t, j], number_codes[j], values, slots, fields, first, end, places
-                )
-        for cell in range(cell_starts[t], cell_starts[t + 1]):
-            code, value = codes[cell], cell_values[cell]
+            else:
+                end = filler.put(code >> 32, numbers[t, j], code, first, end)
+        for cell in range(filler.starts[t], filler.starts[t + 1]):
+            code, value = filler.codes[cell], filler.values[cell]
             group, mode, start = code >> 32, code & 3, position
             last = last_end = -1
             while True:
@@ -163,16 +183,15 @@ def _fill(
                     if is_pair:
                         name, name_start, name_end = pair, 0, _join(text, last, last_end, start, position, pair)
                     slot = vocabulary.slot_at(group, name, name_start, name_end, grow)
-                    if slot == FULL or 2 * (end - first) > len(places):
-                        progress[_WANTED] = name_end - name_start if slot == FULL else -1
-                        return False
-                    if keep_zeros | (value != 0):
-                        end = _put(slot, value, code, values, slots, fields, first, end, places)
+                    if slot == FULL or 2 * (end - first) > len(filler.places):
+                        return name_end - name_start if slot == FULL else _MORE_PLACES
+                    end = filler.put(slot, value, code, first, end)
                 if mode < WORDS:
                     break
                 last, last_end = start, position
             position += 1
-        starts[t + 1] = end
-        progress[_ROW], progress[_POSITION] = t + 1, position
-        progress[_MISSING] += missing
-    return True
+        rows.starts[t + 1] = end
+        filler.row, filler.position = t + 1, position
+        filler.missing += missing
+    rows.width = 1 << vocabulary.bits if vocabulary.bits else vocabulary.features.count
+    return _DONE

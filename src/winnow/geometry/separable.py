@@ -9,6 +9,9 @@ from winnow._jit import Array, dot, exp, inlined, sinh
 from winnow.errors import SettingError
 from winnow.geometry.base import Geometry
 
+#: Winnow's weights and scores stop growing at e to this power, far above any threshold, and so never overflow.
+SATURATION = 600.0
+
 
 def x_log_y(x: Any, y: Any) -> Any:
     """x·ln y, which is 0 wherever x is."""
@@ -86,6 +89,13 @@ class Entropy(Geometry):
 
     def grown_slope(self) -> float:
         return self.total
+
+
+class SaturatingEntropy(Entropy):
+    """Winnow's geometry, with weights that stop short of overflow. The dual weights are never clipped."""
+
+    def inverse_link(self, theta: Any) -> Any:
+        return exp(np.minimum(theta, SATURATION))
 
 
 class BinaryEntropy(Geometry):

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, scratch
+from winnow._jit import Array, Struct, compiled, direct, scratch
 from winnow.errors import RowError
 from winnow.learners.base import Learner, State, with_outputs
 from winnow.learners.batch import Batch, Instances
@@ -86,6 +86,7 @@ class Descent(Struct):
                 self.intercepts[c] *= self.rates[c] / old
 
 
+@direct
 @compiled
 def descend(d: Descent, batch: Batch, learn: bool) -> int:
     """Score each row, then step. Returns the number of rows done, which falls short only if the weights diverge."""
@@ -168,7 +169,7 @@ class MirrorLearner(Learner):
             done = descend(self.descent, batch, learn)
         else:
             with np.errstate(all="ignore"):
-                done = getattr(descend, "py_func", descend)(self.descent, batch, learn)
+                done = descend.__wrapped__(self.descent, batch, learn)
         if done < len(batch.y):
             raise RowError(
                 done, "the weights have diverged. Lower learning_rate, scale the rows, or use step='implicit'"

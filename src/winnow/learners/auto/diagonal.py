@@ -6,7 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, inlined, scratch
-from winnow._jit.vectors import Vector, fold, join, load, minimum, part, rough_exp2, rough_rsqrt, splat, store, tile, total
+from winnow._jit.vectors import (
+    Vector,
+    fold,
+    join,
+    load,
+    minimum,
+    part,
+    rough_exp2,
+    rough_rsqrt,
+    splat,
+    store,
+    tile,
+    total,
+)
 from winnow.learners.auto.lanes import SPARE, Diagonal, constants
 from winnow.learners.base import aligned_zeros, lengthened, with_outputs
 

@@ -56,15 +56,18 @@ class AutoLearner(Learner):
         row, weighed = 0, False
         while True:
             first, row = row, run_lanes(self.lanes, batch, row, learn, weighed)
-            if learn and self.lanes.admitting:
-                if (rows := self.lanes.scaled.rows) <= OPENING_ROWS:
-                    self.opening.keep(batch, first, rows - len(self.opening))
-                elif len(self.opening):
-                    self.opening = Opening()
+            if learn and not self.opening.is_over:
+                self._keep_opening(batch, first)
             if row == len(batch.y):
                 return
             self._make_room(present(batch.X, row)[0])
             weighed = True
+
+    def _keep_opening(self, batch: Batch, first: int) -> None:
+        if self.lanes.admitting and (rows := self.lanes.scaled.rows) <= OPENING_ROWS:
+            self.opening.keep(batch, first, rows - len(self.opening))
+        else:
+            self.opening = Opening(is_over=True)
 
     def revisit(self, again: bool) -> None:
         self.lanes.revisiting = again

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, log, prefetch, scratch
+from winnow._jit import Array, Struct, compiled, direct, log, prefetch, scratch
 from winnow._jit import vectors as v
 from winnow._jit.vectors import load, store
 from winnow.learners.auto.lanes import MOST_SECOND_ORDER, SECOND_ORDER, STACKED
@@ -154,6 +154,7 @@ class Lanes(Struct):
         return (self.admitting and (self.scaled.novel or crowded)) or self.target.misfit() != 1
 
 
+@direct
 @compiled
 def run_lanes(lanes: Lanes, batch: Batch, first: int, learn: bool, weighed: bool) -> int:
     """Go on from row `first`, which may be scored and `weighed` already. Returns the next row that needs room."""

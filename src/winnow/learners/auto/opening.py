@@ -18,7 +18,8 @@ def present(X: Rows, t: int) -> tuple[Array, Array]:
 
 
 class Opening:
-    def __init__(self) -> None:
+    def __init__(self, is_over: bool = False) -> None:
+        self.is_over = is_over
         self.slots: list[Array] = []
         self.values: list[Array] = []
         #: The label, weight and base of each row.

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, scratch
+from winnow._jit import Array, Struct, compiled, direct, scratch
 from winnow.learners.base import Learner
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.experts.charges import OwnLoss
@@ -99,6 +99,7 @@ class Round(Struct):
     previous: float = 0.0  # The last target, which is the prediction when every expert sleeps.
 
 
+@direct
 @compiled
 def aggregate(state: Round, batch: Batch, learn: bool) -> None:
     """Blend each row, then reweigh the experts. Any columns of `scores` after the first receive their weights."""

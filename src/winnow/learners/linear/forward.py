@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, compiled
+from winnow._jit import Array, compiled, direct
 from winnow._jit.vectors import splat, total
 from winnow.errors import RowError
 from winnow.learners.base import Learner, Recipe, Task, positive
@@ -31,8 +31,9 @@ class ForwardRegressor(Recipe):
         return ForwardLearner(1 / positive("regularization", self.regularization), self.fit_intercept)
 
 
+@direct
 @compiled
-def _forward(belief: Belief, bias: float, batch: Batch, learn: bool) -> int:
+def _forward(belief: Belief, batch: Batch, bias: float, learn: bool) -> int:
     for t in range(len(batch.y)):
         slots, values = batch.X.row(t)
         belief.set(0, bias)
@@ -68,7 +69,7 @@ class ForwardLearner(Learner):
             self.batch_rows = max(2**28 // self.belief.factor.size, 1)
 
     def run(self, batch: Batch, learn: bool) -> None:
-        if (done := _forward(self.belief, self.bias, batch, learn)) < len(batch.y):
+        if (done := _forward(self.belief, batch, self.bias, learn)) < len(batch.y):
             raise RowError(done, "the values are so large that their squares overflow")
 
     def coefficients(self) -> tuple[Array, Array]:

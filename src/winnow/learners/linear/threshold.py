@@ -2,7 +2,8 @@
 
 from typing import ClassVar
 
-from winnow.geometry import Entropy, Euclidean, Geometry, L1Ball, Simplex
+from winnow.geometry import Euclidean, Geometry, L1Ball, Simplex
+from winnow.geometry.separable import SaturatingEntropy
 from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, positive, whole
 from winnow.learners.batch import Space
 from winnow.learners.descent import MirrorLearner
@@ -58,7 +59,7 @@ class Winnow(Recipe):
 
     def start(self, space: Space) -> Learner:
         tuning = winnow_tuning(self.levels, self.learning_rate).overridden(None, self.threshold)
-        return _mistake_driven(Entropy(positive("k", self.k)), tuning, space.dimension(self.n_features))
+        return _mistake_driven(SaturatingEntropy(positive("k", self.k)), tuning, space.dimension(self.n_features))
 
 
 class NormalizedWinnow(Recipe):

@@ -5,11 +5,9 @@ import math
 import numpy as np
 
 from winnow._jit import Array, Struct, add, dot, scratch
+from winnow.geometry.separable import SATURATION
 from winnow.learners.base import State
 from winnow.learners.matrix.quadrature import gauss, radau_gap
-
-#: Unnormalised weights and scores stop growing at e to this power, far above any threshold, and so never overflow.
-SATURATION = 600.0
 
 _MOST_STEPS = 96
 # Lanczos' method has converged when it is within this share of tr exp Θ.

@@ -7,10 +7,11 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import LimitError, ModelFileError, RowError
+from winnow.geometry.separable import SATURATION
 from winnow.learners.base import State
 from winnow.learners.batch import Batch, Instances
 from winnow.learners.descent import descend
-from winnow.learners.matrix.core import SATURATION, Core
+from winnow.learners.matrix.core import Core
 from winnow.learners.matrix.full import SpectralLearner, refuse_complex
 from winnow.learners.matrix.span import Span, as_block
 from winnow.limits import require_memory

@@ -6,16 +6,15 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-import numpy as np
-
 from winnow._jit import Array
 from winnow.errors import DataError, SettingError, choose
-from winnow.geometry import Entropy, Euclidean, Geometry, Simplex
+from winnow.geometry import Euclidean, Geometry, Simplex
+from winnow.geometry.separable import SaturatingEntropy
 from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, positive, whole
 from winnow.learners.batch import Space
 from winnow.learners.kernels import Kernel, as_kernel
 from winnow.learners.matrix.classes import OneAgainstRest
-from winnow.learners.matrix.core import SATURATION, Core
+from winnow.learners.matrix.core import Core
 from winnow.learners.matrix.dyads import DyadLearner
 from winnow.learners.matrix.full import MatrixLearner
 from winnow.learners.matrix.rectangular import PairLearner, RectangularWeights
@@ -37,13 +36,6 @@ KernelSetting = str | Callable[[Any, Any], Array] | None
 # Dual averaging gives the automatic rate its bound. But the log-likelihood's gradients are unbounded, and after one
 # large one it would shrink away all that has been learned.
 _USUAL_STEPS = {"square": "dual_averaging", "log_likelihood": "explicit"}
-
-
-class _Saturating(Entropy):
-    """Winnow's geometry, with weights that stop short of overflow. Θ itself is never clipped."""
-
-    def inverse_link(self, theta: Any) -> Any:
-        return np.exp(np.minimum(theta, SATURATION))
 
 
 class _OnMatrices(Recipe):
@@ -140,7 +132,7 @@ class MatrixWinnow(_Threshold):
             total = rank
         else:  # Dyads have a bound that is free of n for any start below g. This share of g is about the best.
             total = 0.2874 * winnow_progress(winnow_tuning(self.levels), self.levels)
-        return self._start(space, _Saturating(total), tuning, kernel, n if n < math.inf else 1)
+        return self._start(space, SaturatingEntropy(total), tuning, kernel, n if n < math.inf else 1)
 
 
 class MatrixPerceptron(_Threshold):

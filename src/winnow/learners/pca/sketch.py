@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, dot, inlined, scratch, shared
+from winnow._jit import Array, Struct, compiled, direct, dot, inlined, scratch, shared
 from winnow.learners.batch import Batch
 
 #: The share of its past that each running mean and covariance forgets with each row.
@@ -207,6 +207,7 @@ class Sketch(Struct):
             _assign_multiple(row, 1 / math.sqrt(norm), row, room)
 
 
+@direct
 @compiled
 def track(sketch: Sketch, batch: Batch, first: int, learn: bool, compressed: bool) -> int:
     """Run from row `first` until the basis is full or a row overflows. Returns the number of the next row."""

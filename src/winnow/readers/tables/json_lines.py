@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import json
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -103,11 +104,12 @@ def _popped(rows: list[Row], key: str) -> list[str]:
 def _cells(reading: Reading, rows: list[Row], lines: list[int], faults: dict[int, str]) -> Cells | None:
     """The cells of the rows, if all are good. Otherwise the bad ones are added to `faults`."""
     with contextlib.suppress(RowError):
-        if not np.isinf((cells := reading.features.dicts.read(rows)).values).any():
-            return cells
+        cells = reading.features.dicts.read(rows)
+        if not np.isinf(values := np.array(cells.values, float)).any():
+            return cells._replace(values=values)
     for row, line in zip(rows, lines, strict=True):
         try:
-            if np.isinf(reading.features.dicts.read([row]).values).any():
+            if any(map(math.isinf, reading.features.dicts.read([row]).values)):
                 faults.setdefault(line, "a value is infinity")
         except RowError as error:
             faults.setdefault(line, error.cause)
