@@ -81,7 +81,7 @@ class Model:
         if learn and not self.recipe.online and self.recipe.task == "classify" and examples.labels is not None:
             self.classes.declare(examples.labels.tolist())
         with _located(examples, 0):
-            whole, new_classes, missing = self._prepare(examples)
+            whole, new_classes, missing = self._prepare(examples, learner.screens(examples.X))
             learner.check(whole.X, whole.y)
         self.grow(learner, width)
         if learn:
@@ -97,9 +97,9 @@ class Model:
             learned = self._step(learner, batch, learn, traced and trace is None, examples, start)
             yield learned if trace is None else trace
 
-    def _prepare(self, examples: Examples) -> tuple[Batch, dict[int, Any], int]:
+    def _prepare(self, examples: Examples, screened: bool) -> tuple[Batch, dict[int, Any], int]:
         count, new_classes = len(examples), dict[int, Any]()
-        X, missing = screen(examples.X, self.recipe.keeps_missing)
+        X, missing = (examples.X, 0) if screened else screen(examples.X, self.recipe.keeps_missing)
         if self.recipe.task == "unsupervised":
             y = np.zeros(count)
         elif examples.labels is None:

@@ -1,6 +1,6 @@
 """All that knows about Numba: compiled loops, the structs that they work on, and arithmetic that vectorises."""
 
-from winnow._jit.arithmetic import add, dot, exp, larger, log, prefetch, sinh
+from winnow._jit.arithmetic import add, dot, exp, four_dots, larger, log, prefetch, sinh
 from winnow._jit.functions import bind, compiled, direct, inlined, shared
 from winnow._jit.struct import Array, Part, Struct, scratch
 
@@ -14,6 +14,7 @@ __all__ = [
     "direct",
     "dot",
     "exp",
+    "four_dots",
     "inlined",
     "larger",
     "log",

@@ -53,6 +53,15 @@ def dot(a: Any, b: Any) -> float:
     return total
 
 
+@inlined
+def four_dots(x: Any, a: Any, b: Any, c: Any, d: Any) -> tuple[float, float, float, float]:
+    """The dot products of x with four vectors, in one pass."""
+    p = q = r = s = 0.0
+    for i in range(len(x)):
+        p, q, r, s = add(p, x[i] * a[i]), add(q, x[i] * b[i]), add(r, x[i] * c[i]), add(s, x[i] * d[i])
+    return p, q, r, s
+
+
 def _binary(build: Any) -> Any:
     @intrinsic
     def operation(typing: Any, a: Any, b: Any) -> Any:

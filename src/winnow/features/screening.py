@@ -18,8 +18,8 @@ def _all_finite(values: Array) -> bool:
 def screen(X: Instances, keep_missing: bool) -> tuple[Instances, int]:
     """Refuse infinity, and count the missing values. Unless they are to be kept, a copy of X has them as zeros."""
     if not isinstance(X, Rows):
-        if not (finite := np.isfinite(X).all(axis=tuple(range(1, X.ndim)))).all():
-            raise RowError(int(finite.argmin()), "an entry is NaN or infinity")
+        if not _all_finite(X.reshape(-1).view(np.float64)):
+            raise RowError(int(np.isfinite(X).reshape(len(X), -1).all(axis=1).argmin()), "an entry is NaN or infinity")
         return X, 0
     values = X.stored()
     if _all_finite(values):

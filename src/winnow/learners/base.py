@@ -81,6 +81,10 @@ class Learner:
     def check(self, X: Instances, y: Array) -> None:
         """Raise a `RowError` for input outside the learner's domain. It runs before any state changes."""
 
+    def screens(self, X: Instances) -> bool:
+        """Whether `check` refuses NaN and infinity in such input, so that the model need not read it for that."""
+        return False
+
     def run(self, batch: Batch, learn: bool) -> None:
         """Score each row, then learn from it if asked to and if it has a label.
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, add, shared
+from winnow._jit import Array, shared
 from winnow.matrices import eigendecomposition
 
 
@@ -58,12 +58,3 @@ def products(table: Array, slots: Array, values: Array, out: Array) -> None:
         a, p = table[slots[s]], values[s]
         for i in range(len(out)):
             out[i] += p * a[i]
-
-
-@shared
-def four_dots(x: Array, a: Array, b: Array, c: Array, d: Array) -> tuple[float, float, float, float]:
-    """The dot products of x with four vectors, in one pass."""
-    p = q = r = s = 0.0
-    for i in range(len(x)):
-        p, q, r, s = add(p, x[i] * a[i]), add(q, x[i] * b[i]), add(r, x[i] * c[i]), add(s, x[i] * d[i])
-    return p, q, r, s

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, Struct, inlined, scratch
-from winnow.learners.auto_matrix.algebra import forward_solve, four_dots, padded, products
+from winnow._jit import Array, Struct, four_dots, inlined, scratch
+from winnow.learners.auto_matrix.algebra import forward_solve, padded, products
 
 #: A local subspace is spanned by this many rows (a multiple of 4), and is worked out for this many classes.
 SPAN, CONTENDERS = 12, 4

@@ -60,8 +60,11 @@ class MatrixLearner(SpectralLearner):
         super().check(X, y)
         if self.descent.weights.parts < 2:
             refuse_complex(X)
-        if self.descent.weights.parts and not isinstance(X, Rows) and X.ndim == 3:
+        if self.screens(X):
             check_instances(X)
+
+    def screens(self, X: Instances) -> bool:
+        return self.descent.weights.parts > 0 and not isinstance(X, Rows) and X.ndim == 3
 
     def run(self, batch: Batch, learn: bool) -> None:
         d, X = self.descent, batch.X

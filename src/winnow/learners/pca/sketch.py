@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, direct, dot, inlined, scratch, shared
+from winnow._jit import Array, Struct, compiled, direct, dot, four_dots, inlined, scratch, shared
 from winnow.learners.batch import Batch
 
 #: The share of its past that each running mean and covariance forgets with each row.
@@ -49,7 +49,14 @@ def _orthogonalise(x: Array, basis: Array, count: int, coordinates: Array) -> fl
         coordinates[i] = 0.0
     before = dot(x, x)
     for _ in range(2):
-        for i in range(count):
+        for i in range(0, count - 3, 4):
+            a, b, c, d = basis[i], basis[i + 1], basis[i + 2], basis[i + 3]
+            p, q, r, s = parts = four_dots(x, a, b, c, d)
+            for j in range(4):
+                coordinates[i + j] += parts[j]
+            for j in range(len(x)):
+                x[j] -= (p * a[j] + q * b[j]) + (r * c[j] + s * d[j])
+        for i in range(count // 4 * 4, count):
             along = dot(basis[i], x)
             coordinates[i] += along
             _add_multiple(x, -along, basis[i], len(x))
@@ -196,9 +203,12 @@ class Sketch(Struct):
             row = frame[i]
             for j in range(room):
                 # Without jitter, a frame would never find directions that are exactly orthogonal to it.
-                start[j], row[j] = row[j] + self.jitter[i, j], 0.0
-            for j in range(self.size):
-                row[j] = dot(blend[j], start)
+                start[j] = row[j] + self.jitter[i, j]
+            for j in range(0, self.size, 4):
+                a, b, c, d = blend[j], blend[j + 1], blend[j + 2], blend[j + 3]
+                row[j], row[j + 1], row[j + 2], row[j + 3] = four_dots(start, a, b, c, d)
+            for j in range(self.size, room):
+                row[j] = 0.0
             norm = _orthogonalise(row, frame, i, start)
             while not norm > 1e-28 and axis < self.size:  # The data has too few directions, so any will do.
                 for j in range(room):
