@@ -48,10 +48,10 @@ class Context:
         return Result(work, seconds(ours), "s", peer, seconds(theirs), target) if self.only in work else None
 
 
-def seconds(work: Callable[[], Any]) -> float:
-    """The best of up to five runs, stopping once three seconds are spent. Compiling never counts."""
+def seconds(work: Callable[[], Any], budget: float = 3.0) -> float:
+    """The best of up to five runs, stopping once `budget` seconds are spent. Compiling never counts."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 3:
+    while len(times) < 5 and sum(times) < budget:
         compiled, start = COMPILED[0], time.perf_counter()
         work()
         if COMPILED[0] == compiled:

@@ -12,10 +12,10 @@ from winnow.readers import ReadOptions, read
 NAMES, PER_ROW, BLOCK_ROWS = 2**18, 60, 20_000
 
 
-def lines(style: str, rows: int) -> list[tuple[int, str]]:
-    """Labels and features, with names as unevenly frequent as words are."""
+def lines(style: str, rows: int) -> list[tuple[float, str]]:
+    """The log-odds of label 1 and the features, with names as unevenly frequent as words are."""
     rng = np.random.default_rng(0)
-    truth = rng.normal(size=NAMES)
+    truth = rng.normal(size=NAMES) / 3
     letters = rng.integers(ord("a"), ord("z") + 1, (NAMES, 14), np.uint8).view("S14").ravel()
     sizes = np.clip(rng.normal(2 + np.log(np.arange(1, NAMES + 1)) / 2, 2), 2, 14).astype(int)
     made = []
@@ -25,17 +25,17 @@ def lines(style: str, rows: int) -> list[tuple[int, str]]:
             tokens = [letters[k][: sizes[k]].decode() for k in rng.permutation(ranks)]
         else:
             tokens = [f"{k}:{value:.6g}" for k, value in zip(ranks, rng.random(len(ranks)), strict=True)]
-        made.append((1 if truth[ranks].sum() > rng.logistic() else -1, " ".join(tokens)))
+        made.append((truth[ranks].sum(), " ".join(tokens)))
     return made
 
 
-def write(path: Path, rows: list[tuple[int, str]], size: int) -> Path:
-    """Repeat the rows up to about `size` bytes."""
-    bar = " |" if path.suffix == ".vw" else ""
-    block = "".join(f"{label}{bar} {features}\n" for label, features in rows).encode()
-    with path.open("wb") as file:
-        for _ in range(max(size // len(block), 1)):
-            file.write(block)
+def write(path: Path, rows: list[tuple[float, str]], size: int) -> Path:
+    """Repeat the rows up to about `size` bytes. Labels are drawn anew each time, so that none can be learned by heart."""
+    bar, rng = " |" if path.suffix == ".vw" else "", np.random.default_rng(1)
+    with path.open("w") as file:
+        while file.tell() < max(size, 1):
+            draws = zip(rows, rng.logistic(size=len(rows)).tolist(), strict=True)
+            file.write("".join(f"{1 if odds > draw else -1}{bar} {features}\n" for (odds, features), draw in draws))
     return path
 
 
@@ -70,6 +70,6 @@ def run(context: Context) -> Iterator[Result | None]:
     if context.only in (name := "memory: for each further feature"):
         counts, peaks = [context.size(10**6), context.size(4 * 10**6)], []
         for count in counts:
-            distinct = [(t % 100 // 50, " ".join(map(str, range(t, t + 50)))) for t in range(0, count, 50)]
+            distinct = [(0.0, " ".join(map(str, range(t, t + 50)))) for t in range(0, count, 50)]
             peaks.append(ours(write(folder / "wide.vw", distinct, 0)))
         yield Result(name, (peaks[1] - peaks[0]) * 2**20 / max(counts[1] - counts[0], 1), "bytes", target="200 bytes")

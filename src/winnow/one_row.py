@@ -161,7 +161,7 @@ class OneRow:
     def _place(self, x: dict[Any, Any]) -> None:
         """Look up the slots of the keys, if each is one plain feature that the learner has."""
         features, width = self.model.features, self.model.width
-        names = features.coder.is_plain() and features.dicts.names_if_plain(x)
+        names = features.coder.is_plain() and features.dicts.names_if_plain(dict.fromkeys(x, 0))
         # The keys 1 and "1" are one feature.
         if names and len(set(names)) == len(x) >= self.needs_gaps * width:
             slots = features.vocabulary.slots(PLAIN, names, grow=False)

@@ -1,6 +1,5 @@
 """From named cells to rows of slots."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -77,7 +76,9 @@ class Coder:
         slots = self.vocabulary.slots(np.array(groups, np.int64), names, grow)
         number_codes = slots << 32 | np.array(list(map(self.number_code, owners)), np.int64)
         codes = np.tile(np.array([each for each, _ in texts], np.int64), count)
-        by_row = list(itertools.chain.from_iterable(zip(*(cells for _, cells in texts), strict=True)))
+        by_row = [""] * len(codes)
+        for j, (_, strings) in enumerate(texts):
+            by_row[j :: len(texts)] = strings
         cells = Cells(by_row, codes, np.ones(len(codes)), np.arange(count + 1) * len(texts), missing)
         return self.from_cells(cells, grow, side_by_side(arrays, count), number_codes)
 

@@ -16,6 +16,7 @@ from winnow.features.columns import CATEGORY, DATE, IGNORED, NUMBER, TEXT, Colum
 from winnow.features.entries import Cells, lowered
 
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_])
+_PYTHON_NUMBERS = frozenset([float, int, bool])
 _REMEMBERED = 2**17
 _NUMBERS_ONLY = "This learner takes numbers only, so leave it out with --ignore"
 
@@ -73,15 +74,15 @@ class DictReader:
             starts.append(len(texts))
         return Cells(texts, codes, values, starts, missing)
 
-    def names_if_plain(self, row: Mapping[Any, Any]) -> list[Any] | None:
+    def names_if_plain(self, row: Mapping[Any, Any]) -> list[str] | None:
         """The names of a row that is nothing but plain numbers, which is told without a loop in Python."""
-        if not _PLAIN_NUMBERS.issuperset(map(type, row.values())) or any(map(math.isnan, row.values())):
+        if not _PYTHON_NUMBERS.issuperset(map(type, row.values())) or math.isnan(sum(row.values(), 0.0)):
             return None
-        if None in (names := list(map(self.plain_names.get, row))):
-            for key in itertools.filterfalse(self.keys.__contains__, row):
-                self.key(key)
-            names = list(map(self.plain_names.get, row))
-        return None if None in names else names
+        try:
+            return list(map(self.plain_names.__getitem__, row))
+        except KeyError:
+            new = [self.key(key) for key in itertools.filterfalse(self.keys.__contains__, row)]
+            return self.names_if_plain(row) if new else None
 
     def _entries(self, row: Mapping[Any, Any]) -> tuple[list[Any], int]:
         """Each cell's text, code and value, and the missing values. As in a table, numbers lead and times follow."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, direct, shared
+from winnow._jit import Array, Struct, compiled, direct, inlined, shared
 from winnow._jit.words import at
 from winnow.features.cells import joined
 from winnow.features.sums import new_places, place_of
@@ -21,6 +21,7 @@ _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() or chr(byte) == "_" for b
 _NO_CODES = np.zeros(0, np.int64)
 _NO_NUMBERS = np.zeros((0, 0))
 _DONE, _MORE_PLACES = -1, -2
+_AHEAD = 16  # Cells.
 
 
 def code(group: int, field: int, mode: int) -> int:
@@ -109,6 +110,12 @@ class Filler(Struct):
             afresh = False
         return cells.missing + self.missing
 
+    def expect(self, cell: int, start: int) -> int:
+        """Have the vocabulary get ready for a cell. Gives the start of the next."""
+        end = _cell_end(self.text, start)
+        self.vocabulary.expect(self.codes[cell] >> 32, self.text, start, end)
+        return end + 1
+
     def put(self, slot: int, value: float, code: int, first: int, end: int) -> int:
         """Add a value to the row from `first` to `end`, and give its new end."""
         if slot < 0 or not (self.keeps_zeros or value != 0):
@@ -120,6 +127,13 @@ class Filler(Struct):
             return end
         rows.slots[at(end)], rows.values[at(end)], self.value_fields[at(end)] = slot, value, (code & 0xFFFFFFFF) >> 2
         return end + 1
+
+
+@inlined
+def _cell_end(text: Array, position: int) -> int:
+    while text[at(position)] != 0:
+        position += 1
+    return position
 
 
 @shared
@@ -157,10 +171,13 @@ def _fill(filler: Filler, rows: Rows, grow: bool, afresh: bool) -> int:
         filler.row = filler.position = filler.missing = 0
         for i in range(len(filler.places)):
             filler.places[i] = -1
-    position = filler.position
+    position = ahead = filler.position
+    expected = filler.starts[filler.row] if len(vocabulary.features.cells) > 2**16 else filler.starts[-1]
     for t in range(filler.row, len(rows.starts) - 1):
         first = end = rows.starts[t]
         missing = 0
+        while expected < min(filler.starts[t + 1] + _AHEAD, filler.starts[-1]):
+            ahead, expected = filler.expect(expected, ahead), expected + 1
         for j, code in enumerate(filler.number_codes):
             if vocabulary.bits and np.isnan(numbers[t, j]):  # It would spoil any feature that shares its slot.
                 missing += 1
@@ -174,8 +191,7 @@ def _fill(filler: Filler, rows: Rows, grow: bool, afresh: bool) -> int:
                 if mode >= WORDS:
                     start, position = _next_word(text, position)
                 else:
-                    while text[at(position)] != 0:
-                        position += 1
+                    position = _cell_end(text, position)
                 if start == position and mode != NAME:
                     break
                 for is_pair in range(1 + (mode == WORD_PAIRS and last >= 0)):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, inlined
+from winnow._jit import Array, Struct, compiled, inlined, prefetch
 from winnow._jit.words import at, wide
 from winnow.errors import LimitError, ModelFileError, SettingError
 from winnow.features.names import (
@@ -18,6 +18,7 @@ from winnow.features.names import (
     PRODUCT,
     SYMMETRIC_PRODUCT,
     NameTable,
+    first_cell,
     key_of,
     look_up,
     mix,
@@ -81,6 +82,10 @@ class Vocabulary(Struct):
         if self.bits:
             return hashed_slot(mix(word, kind), self.bits)
         return look_up(self.features, word, kind, text, start, end, grow)
+
+    def expect(self, group: int, text: Array, start: int, end: int) -> None:
+        """Start to fetch what `slot_at` will need."""
+        prefetch(self.features.cells, first_cell(self.features, mix(*key_of(group, text, start, end))))
 
     def group_at(self, parent: int, role: int, text: Array, start: int, end: int, grow: bool) -> int:
         word, kind = key_of(2 * parent + role, text, start, end)

@@ -16,7 +16,7 @@ from winnow.features.examples import Examples
 from winnow.readers.tables.lines import Block, open_lines
 from winnow.readers.tables.sheet import Reading, taken
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**17  # Its dicts then stay in the processor's cache.
 _JUDGED_ROWS = judged_rows(1)
 
 Row = dict[str, Any]
