@@ -142,6 +142,38 @@ def test_one_dict_at_a_time(subject):
     check_row_by_row(subject, [row if t % 5 else dict(reversed(row.items())) for t, row in enumerate(rows)], y)
 
 
+def untidy_dicts(subject, X):
+    """Keys that come and go, with missing values, and words if the learner takes them."""
+    rng, rows = np.random.default_rng(2), []
+    for t, row in enumerate(as_dicts(X)):
+        row = {key: value for key, value in row.items() if t < 30 or rng.random() < 0.8} | {f"new {t // 20}": 0.2}
+        row |= {"a": (None, np.nan)[t % 2]} if t % 7 == 6 else {}
+        words = {
+            "colour": rng.choice(["red", " red", "NA", f"shade {t}"]).item(),
+            "note": "so it " * t + f"goes{t % 9}",
+        }
+        rows.append(row if subject.recipe.numeric_only else row | words)
+    return rows
+
+
+@every(online=True, form="rows", but=NEEDS_WIDTH | {"Portfolio": "Every asset needs a price in every row."})
+def test_any_dict_alone_is_learned_as_in_a_batch(subject):
+    X, y = subject.stream(2)
+    rows, wanted = untidy_dicts(subject, X), {"text": "note", "n_features": 1000}
+    settings = {key: value for key, value in wanted.items() if key in subject.new().get_params()}
+    model, whole = subject.new(**settings), subject.new(**settings).partial_fit(rows, y)
+    for t, row in enumerate(rows):
+        if t > 1:
+            subject.agree(model.predict_one(row), model.predict([row])[0])
+        model.learn_one(row, cut(y, t))
+    subject.agree(answers(model, rows), answers(whole, rows))
+    assert (model.n_missing_, model.model_.width) == (whole.n_missing_, whole.model_.width)
+    before = saved(model)
+    with pytest.raises(DataError, match="infinity"):
+        model.learn_one({"another": 0.3, "b": np.inf}, cut(y, 0))
+    assert saved(model) == before
+
+
 @every()
 def test_predicting_changes_nothing(subject):
     X, y = subject.stream()

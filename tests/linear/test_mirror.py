@@ -136,3 +136,15 @@ def test_the_running_normaliser_survives_huge_swings(geometry):
     np.testing.assert_allclose(
         model.coef_[0], weights.geometry.inverse_link(weights.duals()[0]), rtol=1e-8, atol=1e-300
     )
+
+
+def test_winnow_does_not_overflow_on_rows_outside_its_domain(rng):
+    X = rng.normal(size=(3000, 4)) * 100
+    assert np.isfinite(winnow.Winnow().fit(X, rng.random(3000) < 0.5).decision_function(X)).all()
+
+
+@pytest.mark.parametrize("geometry", ["simplex", "l1_ball", "pnorm"])
+def test_whole_rows_and_sparse_rows_may_alternate(geometry, rng):
+    X, y = rng.normal(size=(60, 4)) * (rng.random((60, 4)) < 0.8), rng.normal(size=60)
+    dense, mixed = (winnow.MirrorRegressor(geometry).fit(rows, y) for rows in (X, sparse.csr_array(X)))
+    np.testing.assert_allclose(mixed.coef_, dense.coef_, rtol=1e-9)

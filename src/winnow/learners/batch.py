@@ -75,7 +75,7 @@ class Rows(Struct):
             X = self.stored().reshape(len(self), self.width)
             return X if width == self.width else np.pad(X, ((0, 0), (0, width - self.width)))
         X = np.zeros((len(self), width))
-        rows = np.repeat(np.arange(len(self)), np.diff(self.starts))
+        rows = np.arange(len(self)).repeat(self.starts[1:] - self.starts[:-1])
         X[rows, self.slots[self.starts[0] : self.starts[-1]]] = self.stored()
         return X
 

@@ -135,12 +135,11 @@ class AutoLearner(Learner):
 
     def restore(self, state: State) -> None:
         self.add_columns(np.array(state["lanes"]["scaled"]["columns"]["slots"], np.uint32))
-        scaled, size = self.lanes.scaled, self.lanes.scaled.full.size
+        scaled = self.lanes.scaled
         numbers = scaled.diagonal.table[:, 0, COLUMN].copy()
         super().restore(state)
-        sizes = scaled.full.size == size and self.lanes.stack.belief.size == LANES - 4
         first_rows = all(slots.max(initial=0) < max(self.width, 1) for slots in self.opening.slots)
-        if not (sizes and first_rows and np.array_equal(numbers, scaled.diagonal.table[:, 0, COLUMN])):
+        if not (first_rows and np.array_equal(numbers, scaled.diagonal.table[:, 0, COLUMN])):
             raise ModelFileError("The saved lanes do not fit together.")
 
 

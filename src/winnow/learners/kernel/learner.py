@@ -74,7 +74,8 @@ class KernelLearner(MirrorLearner):
         start = 0
         while start < len(batch):
             due = self.seen + min(_PERIOD - self.seen % _PERIOD, 2 ** self.seen.bit_length() - self.seen)
-            block = batch[start : start + (min(_BLOCK, due - self.seen) if learn else _BLOCK)]
+            size = min(_BLOCK, due - self.seen) if learn else _BLOCK
+            block = batch[start : start + size] if start or size < len(batch) else batch
             try:
                 self._run_block(block, learn)
             except RowError as error:

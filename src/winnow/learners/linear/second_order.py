@@ -23,7 +23,7 @@ class Belief(Struct):
     lanes innermost. A vector of `width` numbers holds four coordinates, and the loops take four columns of U at once.
     """
 
-    size: int
+    size: int = scratch()
     mean: Array  # (outputs, coordinates, lanes)
     diagonal: Array
     factor: Array  # (outputs, packed entries, lanes)
