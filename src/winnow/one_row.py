@@ -93,7 +93,7 @@ class OneRow:
             self._catch_up()
         if not self.usable:
             return False
-        if type(x) is dict:
+        if isinstance(x, dict):
             batch = self.sparse
             try:
                 if is_staged := tuple(x) == self.placed:
