@@ -184,3 +184,17 @@ def test_sparse_matrices_are_hashed_and_multiplied_as_arrays_are(named):
         assert named(dense, dense.encode(X, True)) == named(sparse, sparse.encode(scipy.sparse.csr_array(X), True))
         with pytest.raises(ValueError, match="X has 5 features"):
             sparse.encode(X[:, :5], False)
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series, pl.Series])
+def test_bare_strings_are_the_cells_of_a_lone_text_column(named, form):
+    features = Features(Encoding(text="note"))
+    rows = features.encode(form(["Arrived late", "late"]), True)
+    assert named(features, rows) == [{"note^arrived": 1, "note^late": 1}, {"note^late": 1}]
+    with pytest.raises(ValueError, match="bare strings"):
+        Features().encode(form(["Arrived late", "late"]), True)
+
+
+def test_sentences_in_a_frame_that_no_setting_names_get_a_warning():
+    with pytest.warns(UserWarning, match="text='note'"):
+        Features().encode(pd.DataFrame({"note": [f"it came late on day {t}" for t in range(30)]}), True)

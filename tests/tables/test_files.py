@@ -219,3 +219,9 @@ def test_standard_input_needs_no_pandas():
         subprocess.run([sys.executable, "-c", script], input=CLEAN, capture_output=True, text=True).stdout
         == "3 False\n"
     )
+
+
+def test_nested_json_strings_that_spell_numbers_are_numbers(read):
+    rows = [{"user": {"age": age, "home": {"floor": "2", "city": "Oslo"}}, "y": 1} for age in ("27", "31")]
+    found = read("".join(json.dumps(row) + "\n" for row in rows), "t.jsonl", label="y")
+    assert found.rows == [{"user.age": age, "user.home.floor": 2, "user.home.city=Oslo": 1} for age in (27, 31)]

@@ -110,7 +110,8 @@ def predict(
     *,
     model: Annotated[str, typer.Option("--model", metavar="MODEL", help="A model saved by winnow train.")],
     output: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write the predictions here, not to standard output.")
+        str | None,
+        typer.Option("--output", "--predictions", metavar="FILE", help="Write here, not to standard output."),
     ] = None,
     tags: Tags = False,
     reading: Reading,

@@ -35,6 +35,8 @@ def compare(
     if report:
         require_extra()
     progress, entries = Progress(display), [learner.split() or [""] for learner in learners]
+    if any("," in name for name, *_ in entries):
+        raise SettingError("Name one learner at a time: --learner A --learner B.")
     settled = settled_task([name for name, *_ in entries], task)
     recipes = _recipes(entries, settled, settings)
     lead = Model(recipes[0], encoding_for(featuring))
@@ -55,6 +57,7 @@ def compare(
         raise DataError(f"{source.name} has no labels, so there is nothing to learn.")
     totals = progress.totals(evaluations[0])
     (progress.say if display.json else show)(*summary_lines(evaluations, totals))
+    labels.warn_of_lookalikes(evaluations[0].model.classes)
     for each in evaluations:
         if not each.model.recipe.online:
             progress.say(f"{each.name} is a batch method, scored after it has learned these rows, which flatters it.")

@@ -1,5 +1,7 @@
 """What the first labels say about the task, and holding the later ones to it."""
 
+import unicodedata
+import warnings
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,19 @@ class Labels:
                     f"{examples.source} has {distinct:,} different labels in its first {count:,}. Is the label an id, "
                     "or a number to regress on? If these really are classes, declare them with --classes."
                 )
+
+    def warn_of_lookalikes(self, classes: Classes) -> None:
+        """Labels come back as given, so `Spam` and `spam.` are classes of their own, which is seldom meant."""
+        first: dict[str, str] = {}
+        for label in (label for label in classes.numbers if isinstance(label, str)):
+            twin = first.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+            if twin != label and label not in self.declared:
+                warnings.warn(
+                    f"The labels {twin!r} and {label!r} are two classes. "
+                    "If they are one, spell them alike. If not, declare them with --classes.",
+                    stacklevel=1,
+                )
+                return
 
     def _check_numbers(self, examples: Examples, labels: Array) -> None:
         sizes = np.abs(labels)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 Data = Annotated[
     list[str],
     Argument(
-        metavar="DATA...",
+        metavar="DATA",
         help="CSV, TSV, Parquet, JSON Lines, svmlight or VW text (also gzipped), .npz, or - for standard input.",
     ),
 ]
@@ -34,6 +34,9 @@ class Reading:
         str | None,
         Option(metavar="NAME", help="csv, tsv, parquet, jsonl, svmlight, vw or npz. By default the extension says."),
     ] = None
+    columns: Annotated[
+        list[str] | None, Option(metavar="A,B,...", help="Name the columns of a table that has no header.")
+    ] = None
     skip_bad_rows: Annotated[bool, Option("--skip-bad-rows", help="Go on past a bad row, and count it.")] = False
     delimiter: Annotated[str | None, Option(metavar="CHAR", help="What separates the cells of a table.")] = None
     decimal: Annotated[str | None, Option(metavar="CHAR", help="The decimal mark: a point or a comma.")] = None
@@ -55,7 +58,7 @@ class Featuring:
     ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column or namespace out.")] = None
     interactions: Annotated[
         list[str] | None,
-        Option("--interact", metavar="A*B", help="Multiply the features of two columns or namespaces; '*' for all."),
+        Option("--interact", "--interactions", metavar="A*B", help="Multiply two columns or namespaces; '*' for all."),
     ] = None
     bits: Annotated[int | None, Option(metavar="N", help="Hash the features into 2^N slots, to bound memory.")] = None
 

@@ -30,11 +30,11 @@ class Source:
         self.paths, self.features, self.learn = paths, model.features, learn
         self.name = briefly(["standard input" if path == "-" else path for path in paths], 3)
         #: The classes declared now or when the model was trained, as typed.
-        self.classes = [word.strip() for words in reading.classes or () for word in words.split(",") if word.strip()]
-        self.classes = list(dict.fromkeys(model.notes.get("classes", []) + self.classes))
+        self.classes = list(dict.fromkeys(model.notes.get("classes", []) + _items(reading.classes)))
         words = [label for label in model.classes.numbers if isinstance(label, str)]
         delimiter = "\t" if reading.delimiter in ("tab", r"\t") else reading.delimiter
         settings: dict[str, Any] = {"classes": tuple(dict.fromkeys(self.classes + words)), "delimiter": delimiter}
+        settings["columns"] = tuple(_items(reading.columns))
         self.options = ReadOptions(**vars(reading) | settings)
         self._stream: Generator[Examples, None, None] = self._read()
         self._head: list[Examples] = []
@@ -79,6 +79,11 @@ class Source:
 
     def _read(self) -> Generator[Examples, None, None]:
         return readers.read(self.paths, self.features, self.options, self.learn)
+
+
+def _items(lists: list[str] | None) -> list[str]:
+    """What an option names with commas, or by being repeated."""
+    return [word.strip() for words in lists or () for word in words.split(",") if word.strip()]
 
 
 def _size(path: str) -> int | None:

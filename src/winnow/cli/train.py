@@ -40,6 +40,7 @@ def train(data: list[str], training: Training, reading: Reading, featuring: Feat
         labels = Labels(source, task, stated=bool(training.task))
         if task is None:
             model.recipe = recipe_for(learner, labels.task, settings)
+        _check_matrices(model, source)
         labels.declare_in(model.classes)
         if source.classes:
             model.notes["classes"] = source.classes
@@ -62,6 +63,16 @@ def _check_usage(data: list[str], training: Training, display: Display) -> None:
     check_outputs(outputs, data)
     if training.report:
         require_extra()
+
+
+def _check_matrices(model: Model, source: Source) -> None:
+    space, recipe = model.features.space, model.recipe
+    if space and len(space.shape) == 2 and "matrices" not in recipe.accepts:
+        way_out = {"classify": "--learner auto-matrix", "regress": "--learner matrix-eg"}.get(recipe.task)
+        raise DataError(
+            f"{source.name} holds matrices, and the learner {LEARNER_OF[type(recipe).__name__]} takes rows. "
+            f"Use {way_out or 'a matrix learner from winnow list'}."
+        )
 
 
 class Trainer:
@@ -192,6 +203,7 @@ class Trainer:
         totals = progress.totals(self.evaluation)
         result = scores(self.evaluation) | totals | {"passes": self.bookmark.passes, "rows_seen": model.rows}
         progress.say(*summary_lines([self.evaluation], totals))
+        self.labels.warn_of_lookalikes(model.classes)
         if not model.recipe.online:
             progress.say("That is training error: a batch method is scored after it has learned the rows.")
         if self.evaluation.name == "portfolio":

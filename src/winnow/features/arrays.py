@@ -1,5 +1,6 @@
 """Numeric arrays and sparse matrices as instances."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,12 @@ from winnow._jit import Array
 from winnow.errors import DataError, LimitError
 from winnow.learners.batch import Instances, Rows
 from winnow.limits import MAX_FEATURES
+
+
+def are_strings(X: Any) -> bool:
+    """Whether X is a list, a 1D array or a series of strings. Its first few may be missing."""
+    is_flat = isinstance(X, list | tuple) or (len(getattr(X, "shape", ())) == 1 and not hasattr(X, "tocsr"))
+    return is_flat and any(isinstance(cell, str) for cell in itertools.islice(X, 32))
 
 
 def as_table(X: Any, has_words: bool) -> Array | None:

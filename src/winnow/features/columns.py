@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import re
+import warnings
 from collections.abc import Sequence
 from datetime import date
 from numbers import Number
@@ -16,6 +17,8 @@ from winnow.features.cells import NO_VALUE, categories, composed, numbers
 _WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\d\s.,][^\d.,]{0,7})")
 # A column with more distinct numbers than this is a measurement, and no list of names.
 _FEW = 20
+# A cell with this many words is a sentence, and no name.
+_SENTENCE = 6
 
 
 class Column(NamedTuple):
@@ -64,6 +67,18 @@ def judge_objects(values: Sequence[Any]) -> Column:
     if 2 * sum(isinstance(value, Number | np.bool_) for value in values) >= len(values):
         return NUMBER
     return DATE if 2 * sum(map(is_date, values)) > len(values) else CATEGORY
+
+
+def warn_of_prose(name: str, cells: Sequence[str]) -> None:
+    """Sentences that are taken for categories teach next to nothing, since each is new."""
+    cells = present(cells[: judged_rows(1)])
+    sentences = {cell for cell in cells if cell.count(" ") >= _SENTENCE - 1}
+    if len(sentences) > max(_FEW, len(cells) / 2):
+        warnings.warn(
+            f"Column {name!r} looks like free text, but each of its cells is read as one category. "
+            f"To learn from its words, use --text {name!r} (in Python, text={name!r}).",
+            stacklevel=1,
+        )
 
 
 def is_date(value: Any) -> bool:

@@ -7,13 +7,13 @@ import numpy as np
 
 from winnow.errors import DataError, RowError
 from winnow.features import frames
-from winnow.features.arrays import as_instances, as_table
+from winnow.features.arrays import are_strings, as_instances, as_table
 from winnow.features.coder import side_by_side
-from winnow.features.columns import CATEGORY, IGNORED, NUMBER, Column, complaint, convert
+from winnow.features.columns import CATEGORY, IGNORED, NUMBER, Column, complaint, convert, warn_of_prose
 from winnow.features.entries import Cells
 from winnow.features.examples import Examples
 from winnow.features.memory import Memory
-from winnow.features.schema import Encoding, Placed
+from winnow.features.schema import Encoding, Placed, listed
 from winnow.features.vocabulary import PLAIN
 from winnow.learners.batch import Instances, Rows, Space
 from winnow.limits import require_memory
@@ -39,11 +39,23 @@ class Features(Memory):
                 return self.from_cells(self.dicts.read(X), grow) if X else (self._no_rows(), 0)
             if frames.is_frame(X):
                 return self._from_frame(frames.from_frame(X), grow)
+            if are_strings(X):
+                return self._encode(self._messages(X), grow)
             if (table := as_table(X, self._has_words())) is not None:
                 return self._from_frame(frames.from_array(table), grow)
             return self._from_instances(as_instances(X), grow)
         except RowError as error:
             raise DataError(f"Row {error.row}: {error.cause}.") from None
+
+    def _messages(self, texts: Any) -> list[dict[str, Any]]:
+        """Bare strings are the cells of the one text column, if the model has no other."""
+        names = listed(self.encoding.text)
+        if len(names) != 1 or sum(column != IGNORED for column in self.schema.kinds.values()) > 1:
+            raise DataError(
+                "X has bare strings, which suit only a model with one column, of text, such as "
+                "AutoClassifier(text='message'). Otherwise give dicts, a data frame or a 2D array."
+            )
+        return [{names[0]: text} for text in texts]
 
     def _no_rows(self) -> Rows:
         return Rows.from_dense(np.zeros((0, self.space.shape[-1] if self.space and self.space.shape else 0)))
@@ -91,6 +103,7 @@ class Features(Memory):
         if names is None:
             self._check_width(width, self._array_width())
         offered = dict(enumerate(names or self.columns or map(str, range(width))))
+        first = self.space is None
         plan = self.plan(offered, frame.judge, grow, "X", named=names is not None)
         if frame.matrix is not None and self._is_dense(plan):
             order = [position for position, _, _ in plan]
@@ -101,7 +114,15 @@ class Features(Memory):
             if others:
                 raise RowError(others[0], complaint(name, column, cells[others[0]]))
             columns.append(values)
+        if first:
+            self.check_categories(plan, columns)
         return self.assemble(plan, columns, count, grow)
+
+    def check_categories(self, plan: Sequence[Placed], columns: Sequence[Any]) -> None:
+        """Warn of text that no setting names, among the converted columns of a model's first rows."""
+        for (_, name, column), cells in zip(plan, columns, strict=True):
+            if column == CATEGORY and not self.schema.told_kind(name):
+                warn_of_prose(name, cells)
 
     def plan(
         self, offered: dict[int, str], judge: Callable[[int], Column], grow: bool, source: str, named: bool = True

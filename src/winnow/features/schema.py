@@ -85,9 +85,9 @@ class Schema:
         for name, column in self.told.items():
             if lookup.find(name) is None:
                 setting = {"category": "categorical", "ignored": "ignore"}.get(column.kind, column.kind)
-                raise DataError(
-                    f"{source} has no feature column {name!r}, which `{setting}` names. {suggest(name, names)}"
-                )
+                is_list = all(lookup.find(part) is not None for part in name.split(","))
+                hint = f"Name one column at a time: --{setting} A --{setting} B." if is_list else suggest(name, names)
+                raise DataError(f"{source} has no feature column {name!r}, which `{setting}` names. {hint}")
 
     def match(self, offered: dict[int, str], source: str) -> tuple[list[Placed], dict[int, str]]:
         """The known columns among those offered, in the model's order, and then the others."""

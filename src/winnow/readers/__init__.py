@@ -35,8 +35,13 @@ def format_of(path: str, options: ReadOptions) -> str:
     for format, extensions in FORMATS.items():
         if path.lower().removesuffix(".gz").endswith(extensions):
             return format
+    if options.columns:
+        return "tsv"  # Its delimiter is judged all the same.
     problem = "Standard input has no extension" if path == STDIN else f"The extension of {path} names no format"
-    raise SettingError(f"{problem}. Give --format, as one of {', '.join(FORMATS)}.")
+    raise SettingError(
+        f"{problem}. Give --format, as one of {', '.join(FORMATS)}. "
+        "For plain messages or a table with no header, name the columns with --columns."
+    )
 
 
 def read(
@@ -54,6 +59,8 @@ def read(
             )
             raise DataError(f"{name} {cause}.")
     sources = [(name, format_of(name, options)) for name in names]
+    if options.columns and any(format not in ("csv", "tsv") for _, format in sources):
+        raise SettingError("--columns is only for CSV and TSV. The other formats name their own features.")
     if (STDIN, "npz") in sources:
         raise SettingError("An .npz archive cannot be read from standard input. Give its path.")
     return read_ahead(batch for name, format in sources for batch in _read_one(name, format, features, options, grow))

@@ -12,6 +12,8 @@ class ReadOptions:
     weight: str | None = None
     #: The declared classes, as typed. Only these words are labels in VW text.
     classes: tuple[str, ...] = ()
+    #: The names of the columns of a delimited file that has no header.
+    columns: tuple[str, ...] = ()
     #: Go on past a bad row, and count it.
     skip_bad_rows: bool = False
     #: What settles an ambiguous table. By default each is judged from the first rows.

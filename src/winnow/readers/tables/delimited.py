@@ -36,10 +36,7 @@ class _Table:
 
     def __init__(self, reading: Reading, lines: Lines, session: tuple[Any, str]) -> None:
         self.reading, self.lines, features = reading, lines, reading.features
-        expected = [reading.label]
-        if not (reading.label and reading.grow):
-            expected += [*features.schema.kinds, *features.schema.told]
-        self.dialect, names, sample = read_layout(lines, reading.format, reading.options, list(filter(None, expected)))
+        self.dialect, names, sample, hint = read_layout(lines, reading)
         self.first_column = sample[0]
         if reading.decimal is None:
             untold = (cells for name, cells in zip(names, sample, strict=True) if not features.schema.told_kind(name))
@@ -49,7 +46,10 @@ class _Table:
             date_format = reading.options.date_format or features.schema.date_format(names[position])
             return judge_text(names[position], sample[position], reading.decimal or ".", date_format)
 
-        self.sheet = sheet = Sheet(reading, names, judge)
+        try:
+            self.sheet = sheet = Sheet(reading, names, judge)
+        except DataError as error:
+            raise DataError(f"{error}{hint}") if hint else error from None
         if sheet.label is not None:
             reading.judge_labels(sample[sheet.label])
         wanted = [*(at for at, _, _ in sheet.plan), sheet.label, sheet.weight]
@@ -66,7 +66,7 @@ class _Table:
         numbers, faults = np.arange(block.line_count) + block.first_line, dict[int, str]()
         if cells is None or _has_blank_row(cells):
             text, starts, faults, rest = self.dialect.tidy(block, parser.width, lines.ended)
-            lines.put_back(rest)
+            lines.put_back(rest, unfinished=bool(rest))
             numbers = np.array(starts, np.int64)
             if (cells := parser.parse(text, len(starts), reading.decimal or ".", serial=True)) is None:
                 raise DataError(f"{reading.source} cannot be read from line {block.first_line} on: {parser.error}.")
@@ -76,7 +76,7 @@ class _Table:
             reading.decimal = judge_decimal(reading.source, texts, self.dialect.delimiter)
         for at, texts_of_column in unconverted.items():
             parser.adapt(at, texts_of_column, reading.decimal or ".")
-        if lines.ended and len(numbers) and self._ends_with_totals(cells.get(0)):
+        if len(numbers) and parser.width > 1 and self._ends_with_totals(cells.get(0)) and lines.ends_here():
             faults[int(numbers[-1])] = "it is a row of totals"
         return cells, numbers, faults
 

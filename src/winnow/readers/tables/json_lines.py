@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from winnow.errors import DataError, RowError
-from winnow.features.columns import Column, folded, judge_text, judged_rows, present
+from winnow.features.columns import CATEGORY, Column, folded, judge_text, judged_rows, present, warn_of_prose
 from winnow.features.entries import Cells
 from winnow.features.examples import Examples
 from winnow.readers.tables.lines import Block, open_lines
-from winnow.readers.tables.sheet import Reading, taken
+from winnow.readers.tables.sheet import AWAITED_ROWS, Reading, taken
 
 BLOCK_BYTES = 2**17  # Its dicts then stay in the processor's cache.
 _JUDGED_ROWS = judged_rows(1)
@@ -24,10 +24,14 @@ Row = dict[str, Any]
 
 def read_json_lines(reading: Reading) -> Iterator[Examples]:
     with open_lines(reading.path, reading.source, reading.options.encoding) as lines:
-        head = lines.peek(_JUDGED_ROWS)
+        head = lines.peek(_JUDGED_ROWS, lambda text: _needs_no_more(reading, text), AWAITED_ROWS)
         if head.lstrip().startswith(b"["):
-            raise DataError(f"{reading.source} is a JSON array. JSON Lines has one object on each line, and no list.")
-        label, weight = _judge(reading, _parse(Block(head, 1, 0), {})[0][:_JUDGED_ROWS])
+            raise DataError(
+                f"{reading.source} is a JSON array. JSON Lines has one object on each line, and no list. "
+                "Convert it with jq -c '.[]'"
+            )
+        is_cut_short = not lines.ended and head.count(b"\n") < _JUDGED_ROWS
+        label, weight = _judge(reading, _parse(Block(head, 1, 0), {})[0][:_JUDGED_ROWS], is_cut_short)
         while (block := lines.take(BLOCK_BYTES)).text:
             faults: dict[int, str] = {}
             rows, starts = _parse(block, faults)
@@ -61,7 +65,13 @@ def _parse(block: Block, faults: dict[int, str]) -> tuple[list[Row], list[int]]:
     return rows, numbers
 
 
-def _judge(reading: Reading, rows: list[Row]) -> tuple[str | None, str | None]:
+def _needs_no_more(reading: Reading, head: bytes) -> bool:
+    """Whether these first lines of a slow pipe can be answered. Only a new model judges the kinds of keys."""
+    keys = {key for row in _parse(Block(head, 1, 0), {})[0] for key in row}
+    return bool(keys) and (reading.features.space is not None or not reading.must_judge(keys))
+
+
+def _judge(reading: Reading, rows: list[Row], is_cut_short: bool) -> tuple[str | None, str | None]:
     """Fix the kinds of the keys in the first rows, and find those of the label and the weight."""
     if not rows:
         return reading.label, reading.weight
@@ -69,6 +79,8 @@ def _judge(reading: Reading, rows: list[Row]) -> tuple[str | None, str | None]:
     for row in rows:
         for key, value in row.items():
             sample.setdefault(key, []).append(value)
+    if is_cut_short and reading.label and folded(reading.label) not in map(folded, sample):
+        sample[reading.label] = []  # The first messages of a pipe may come without labels.
     keys = list(sample)
     label, weight = (None if position is None else keys[position] for position in reading.find_roles(keys))
     if label is not None:
@@ -78,8 +90,23 @@ def _judge(reading: Reading, rows: list[Row]) -> tuple[str | None, str | None]:
             raise DataError(f"{reading.source} has no key {name!r}. Did you mean {near[0]!r}?")
     if reading.grow and features.space is None:
         kinds = {key: _kind(reading, key, values) for key, values in sample.items() if key not in (label, weight)}
-        features.declare({key: column for key, column in kinds.items() if column})
+        features.declare(_nested_kinds(reading, rows) | {key: column for key, column in kinds.items() if column})
     return label, weight
+
+
+def _nested_kinds(reading: Reading, rows: list[Row]) -> dict[str, Column]:
+    """Strings in nested objects are categories unless they spell numbers or dates, like those at the top."""
+    schema, strings = reading.features.schema, dict[str, list[str]]()
+    objects = [(key, value) for row in rows for key, value in row.items() if type(value) is dict]
+    for path, nested in objects:  # It grows as deeper objects are found.
+        if schema.told_kind(path) is None:
+            for key, value in nested.items():
+                if type(value) is str:
+                    strings.setdefault(f"{path}.{key}", []).append(value)
+                elif type(value) is dict:
+                    objects.append((f"{path}.{key}", value))
+    kinds = {path: _kind(reading, path, values) for path, values in strings.items()}
+    return {path: column for path, column in kinds.items() if column and column != CATEGORY}
 
 
 def _kind(reading: Reading, key: str, values: list[Any]) -> Column | None:
@@ -89,6 +116,8 @@ def _kind(reading: Reading, key: str, values: list[Any]) -> Column | None:
     if not cells or any(isinstance(value, dict | list) for value in values):
         return None
     column = judge_text(key, cells, ".", reading.options.date_format)
+    if column == CATEGORY:
+        warn_of_prose(key, cells)
     return reading.features.usable(key, column, reading.source)
 
 

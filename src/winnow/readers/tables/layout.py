@@ -3,17 +3,20 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from winnow.errors import DataError, SettingError
-from winnow.features.columns import folded, judged_rows
+from winnow.features.columns import TEXT, folded, judged_rows
 from winnow.readers.options import ReadOptions
 from winnow.readers.tables.lines import Lines
 from winnow.readers.tables.records import Dialect, has_width
+from winnow.readers.tables.sheet import AWAITED_ROWS, Reading
 
 # The header is looked for among this many rows.
 _HEAD_ROWS = 40
+# Lines that are each one message are neither split nor unquoted. The delimiter is a control character.
+_WHOLE_LINES = Dialect("\x1f", "")
 
 _WHOLE = re.compile(r"[-+]?\d+")
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d+")
@@ -30,6 +33,8 @@ class Layout(NamedTuple):
     names: list[str]
     #: The cells of the first rows, by column.
     sample: list[tuple[str, ...]]
+    #: What to add to a complaint about the columns, if the supposed header may be a row of data.
+    hint: str
 
 
 class _Head(NamedTuple):
@@ -40,26 +45,17 @@ class _Head(NamedTuple):
     end: int
 
 
-def read_layout(lines: Lines, format: str, options: ReadOptions, expected: Collection[str]) -> Layout:
-    """Take all up to the end of the header from `lines`. `expected` are column names that help to find it."""
-    text, known = lines.peek(2 * _HEAD_ROWS + (options.header_line or 0)), set(map(folded, expected))
-    heads = [head for dialect in _dialects(format, options) if (head := _head(text, dialect, options, known))]
-    if not heads:
-        where = f" from line {options.header_line} on" if options.header_line else ""
-        raise DataError(f"{lines.source} is empty{where}.")
-    head = max(heads, key=lambda head: head.fit)
-    names = [cell.strip() for cell in head.cells]
-    if options.header_line == 0:
-        names = list(map(str, range(len(names))))
-    else:
-        if options.header_line is None and not head.fit[0] and _is_data(names, head.line):
-            raise DataError(
-                f"{lines.source}, line {head.line} has numbers where the column names should be. Give the line of the "
-                "names with --header-line, or --header-line 0 if there are none, which names the columns 0, 1, 2..."
-            )
-        lines.put_back(lines.take(1).text[head.end :])
+def read_layout(lines: Lines, reading: Reading) -> Layout:
+    """Take all up to the end of the header from `lines`."""
+    dialect, names = _read_header(lines, reading)
     count = judged_rows(len(names))
-    rows = itertools.islice(head.dialect.rows(lines.peek(4 * count)), count)
+
+    def first_rows(text: bytes) -> Iterator[tuple[int, list[bytes], int]]:
+        return itertools.islice(dialect.rows(text), count)
+
+    needed = count if reading.must_judge(names) else 1
+    text = lines.peek(4 * count, lambda text: len(list(first_rows(text))) >= needed, AWAITED_ROWS * (needed > 1))
+    rows = first_rows(text)
     width = max((column + 1 for column, name in enumerate(names) if name), default=1)
     whole = [cells + [b""] * (len(names) - len(cells)) for _, cells, _ in rows if has_width(cells, len(names), width)]
     sample = [tuple(map(bytes.decode, column)) for column in itertools.islice(zip(*whole, strict=False), len(names))]
@@ -67,10 +63,51 @@ def read_layout(lines: Lines, format: str, options: ReadOptions, expected: Colle
     # A delimiter at the end of each line leaves a column with neither name nor cells.
     while len(names) > width and not "".join(sample[-1]).strip():
         del names[-1], sample[-1]
-    return Layout(head.dialect, [name or f"Unnamed: {at}" for at, name in enumerate(names)], sample)
+    return Layout(dialect, [name or f"Unnamed: {at}" for at, name in enumerate(names)], sample, _hint(reading, names))
 
 
-def _dialects(format: str, options: ReadOptions) -> list[Dialect]:
+def _read_header(lines: Lines, reading: Reading) -> tuple[Dialect, list[str]]:
+    options, dialects, known = reading.options, _dialects(reading), set(map(folded, reading.expected_names()))
+    given = list(options.columns)
+
+    def best(text: bytes) -> _Head | None:
+        heads = (_head(text, dialect, options, known) for dialect in dialects)
+        return max(filter(None, heads), key=lambda head: head.fit, default=None)
+
+    def has_come(text: bytes) -> bool:
+        return (head := best(text)) is not None and (head.fit[0] or options.header_line is not None)
+
+    awaited = "a line that names its columns. If it has none, name them with --columns."
+    if (head := best(lines.peek(2 * _HEAD_ROWS + (options.header_line or 0), has_come, awaited))) is None:
+        where = f" from line {options.header_line} on" if options.header_line else ""
+        raise DataError(f"{lines.source} is empty{where}.")
+    names = [cell.strip() for cell in head.cells]
+    if given and not (options.header_line or list(map(folded, names)) == list(map(folded, given))):
+        return head.dialect, given
+    if options.header_line == 0:
+        return head.dialect, given or list(map(str, range(len(names))))
+    if options.header_line is None and not head.fit[0] and _is_data(names, head.line):
+        raise DataError(
+            f"{lines.source}, line {head.line} has numbers where the column names should be. Give the line of the "
+            "names with --header-line. If there are none, give them with --columns, or number the columns from 0 "
+            "with --header-line 0."
+        )
+    lines.put_back(lines.take(1).text[head.end :])
+    return head.dialect, given or names
+
+
+def _hint(reading: Reading, names: list[str]) -> str:
+    features, label = reading.features, reading.label if reading.grow else None
+    columns = features.columns or list(features.schema.told)
+    wanted = list(dict.fromkeys(filter(None, [label, *columns])))
+    if not columns or reading.options.columns or not set(map(folded, wanted)).isdisjoint(map(folded, names)):
+        return ""
+    example = ",".join(wanted[:3]) + ",..." * (len(wanted) > 3 or not features.columns)
+    return f" If it has no header, name its columns in order, as in --columns {example}"
+
+
+def _dialects(reading: Reading) -> list[Dialect]:
+    options = reading.options
     quote = {None: '"', "none": ""}.get(options.quote, options.quote)
     delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.delimiter or "", options.delimiter)
     if quote is None or len(quote.encode()) > 1 or quote.isspace():
@@ -81,7 +118,10 @@ def _dialects(format: str, options: ReadOptions) -> list[Dialect]:
         raise SettingError(f"--decimal takes '.' or ',', not {options.decimal!r}.")
     if (options.header_line or 0) < 0:
         raise SettingError("--header-line counts from 1, and 0 means that there is no header.")
-    return [Dialect(each, quote) for each in delimiter or ("\t,;|" if format == "tsv" else ",;\t|")]
+    kinds = list(map(reading.features.schema.told_kind, options.columns))
+    if kinds == [TEXT] and delimiter is None and options.quote is None:
+        return [_WHOLE_LINES]
+    return [Dialect(each, quote) for each in delimiter or ("\t,;|" if reading.format == "tsv" else ",;\t|")]
 
 
 def _head(text: bytes, dialect: Dialect, options: ReadOptions, known: set[str]) -> _Head | None:
@@ -90,6 +130,10 @@ def _head(text: bytes, dialect: Dialect, options: ReadOptions, known: set[str]) 
     first = list(itertools.islice(rows, _HEAD_ROWS))
     if not first:
         return None
+    if options.columns:
+        line, cells, end = first[0]
+        share = sum(has_width(others, len(options.columns)) for _, others, _ in first) / len(first)
+        return _Head((True, True, share), dialect, line, list(map(bytes.decode, cells)), end)
     widths = Counter(len(cells) for _, cells, _ in first)
     usual = max(widths, key=lambda width: (widths[width], width))
     # A header may leave an index column unnamed, so an empty first cell does not count against a row.

@@ -6,8 +6,10 @@ import gzip
 import io
 import select
 import sys
+import time
+import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +18,10 @@ from winnow.errors import DataError, LimitError, SettingError
 from winnow.limits import MAX_LINE_BYTES
 
 PEEK_BYTES = 2**16
-# A pipe that has been silent for this many seconds gives up the lines that it has sent.
-_PATIENCE = 0.2
+# In seconds: a block from a pipe ends at a pause, or at a certain age if its lines trickle in without one.
+_PAUSE, _OLDEST = 0.05, 0.25
+# A pipe has this long to send its first rows before the wait is explained, and to close after a row of totals.
+_PATIENCE = 3.0
 
 
 class Block(NamedTuple):
@@ -62,16 +66,22 @@ class Lines:
         self.decoder = None if is_utf8 else io.TextIOWrapper(file, encoding, newline="")
         self.live = sys.platform != "win32" and file is raw and is_utf8 and not raw.seekable()
         self.pending, self.line, self.started, self.ended = b"", 1, False, False
+        #: Whether the last read stopped short for a slow pipe, and whether what was put back is no use without more.
+        self._slow = self._wants_more = False
 
     def take(self, size: int) -> Block:
-        """What was put back, and about `size` bytes more. It is empty only at the end."""
+        """What was put back, and about `size` bytes more, or what a pipe has ready. It is empty only at the end."""
         text, self.pending = self.pending, b""
+        may_do, self._wants_more = self.live and not self._wants_more, False
         while not self.ended:
+            if may_do and (end := text.rfind(b"\n") + 1) and not self._arrives(0 if self._slow else _PAUSE):
+                text, self.pending, self._slow = text[:end], text[end:], True
+                break
             more = self._read(size)
             text, self.ended = text + more, not more
             if cut := more and max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1:
                 text, self.pending = text[:cut], text[cut:]
-                if not (self.pending or self._is_idle()):
+                if not self.pending and (not self.live or self._arrives(0 if self._slow else _PAUSE)):
                     self.pending = self._read(io.DEFAULT_BUFFER_SIZE)
                     self.ended = not self.pending
                 break
@@ -88,33 +98,52 @@ class Lines:
         self.line += block.line_count
         return block
 
-    def peek(self, count: int) -> bytes:
-        """At least the next `count` lines, if there are so many. They are still to be taken."""
-        size = PEEK_BYTES
+    def peek(self, count: int, enough: Callable[[bytes], bool], awaited: str) -> bytes:
+        """At least the next `count` lines, if there are so many. They are still to be taken.
+
+        A slow pipe is waited for only until its lines are `enough`. `awaited` tells the user what that takes.
+        """
+        size, deadline = PEEK_BYTES, time.monotonic() + _PATIENCE
         while True:
             block = self.take(size)
             self.put_back(block.text)
             if block.line_count >= count or self.ended or len(block.text) > MAX_LINE_BYTES:
                 return block.text
-            size *= 2
+            if self._slow and enough(block.text):
+                return block.text
+            if self._slow and awaited and ((left := deadline - time.monotonic()) < 0 or not self._arrives(left)):
+                warnings.warn(f"Waiting for {self.source} to send {awaited}", stacklevel=1)
+                awaited = ""
+            size, self._wants_more = PEEK_BYTES + len(block.text), True
 
-    def put_back(self, text: bytes) -> None:
-        """Undo the taking of these last lines."""
-        self.pending = text + self.pending
+    def put_back(self, text: bytes, unfinished: bool = False) -> None:
+        """Undo the taking of these last lines. If they are an `unfinished` row, the next block waits for more."""
+        self.pending, self._wants_more = text + self.pending, unfinished
         self.line -= text.count(b"\n")
+
+    def ends_here(self) -> bool:
+        """Whether all has been taken. A pipe is given some time to close."""
+        if self.live and not (self.ended or self.pending) and self._arrives(_PATIENCE):
+            self.pending = self._read(io.DEFAULT_BUFFER_SIZE)
+            self.ended = not self.pending
+        return self.ended
 
     def progress(self) -> int:
         """The bytes of the file that have been read since the last call, or 0 for a pipe."""
         before, self.counted = self.counted, self.raw.tell() if self.raw.seekable() else 0
         return self.counted - before
 
-    def _is_idle(self) -> bool:
-        return self.live and not select.select([self.raw], [], [], _PATIENCE)[0]
+    def _arrives(self, seconds: float) -> bool:
+        return bool(select.select([self.raw], [], [], seconds)[0])
 
     def _read(self, size: int) -> bytes:
         if self.live:
-            parts = [self.raw.read1(size)]
-            while parts[-1] and (size := size - len(parts[-1])) > 0 and not self._is_idle():
+            parts, self._slow = [self.raw.read1(size)], False
+            deadline = time.monotonic() + _OLDEST
+            while parts[-1] and (size := size - len(parts[-1])) > 0:
+                if time.monotonic() > deadline or not self._arrives(_PAUSE):
+                    self._slow = True
+                    break
                 parts.append(self.raw.read1(size))
             return b"".join(parts)
         try:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from winnow.readers.options import ReadOptions
 
 # Among labels that are words, "NA", "None" and "null" may be classes. Only programs write these.
 _NO_LABEL = dict.fromkeys(["", "NaN", "#N/A", "<NA>", "\\N"])
+#: Why a slow pipe's first rows get no answer yet.
+AWAITED_ROWS = "up to 1,000 rows, to judge its columns on. A model that knows the columns (--resume) answers at once."
 
 
 @dataclasses.dataclass
@@ -37,6 +39,22 @@ class Reading:
         self.decimal = self.options.decimal
         #: Whether the labels are words or numbers. None until one has been seen.
         self.words = self.features.word_labels
+
+    def expected_names(self) -> list[str]:
+        """Column names that help to find a header."""
+        schema = self.features.schema
+        others = [] if self.label and self.grow else [*schema.kinds, *schema.told]
+        return list(filter(None, [self.label, *others]))
+
+    def must_judge(self, names: Iterable[str]) -> bool:
+        """Whether any of these columns is to be read, and is of a kind that only its cells can tell."""
+        features, schema = self.features, self.features.schema
+        if not self.grow and features.columns is not None:
+            return False
+        if self.grow and self.label is None and features.needs_label:
+            return False  # It is about to be refused.
+        known = Names(dict.fromkeys(filter(None, [self.label, self.weight, *schema.kinds, *schema.told])))
+        return any(known.find(name) is None and features.slot_of_key(name) is None for name in names)
 
     def find_roles(self, names: Sequence[str]) -> tuple[int | None, int | None]:
         """The positions of the label and the weight. Predicting does without those that the model remembers."""
@@ -115,6 +133,7 @@ class Sheet:
         self.reading = reading
         self.label, self.weight = reading.find_roles(names)
         offered = {position: name for position, name in enumerate(names) if position not in (self.label, self.weight)}
+        self._is_first = reading.features.space is None
         self.plan = reading.features.plan(offered, judge, reading.grow, reading.source)
 
     def examples(
@@ -128,6 +147,9 @@ class Sheet:
         if faults:
             good = reading.good_rows(lines, faults)
             lines, labels, weights, *columns = (taken(each, good) for each in (lines, labels, weights, *columns))
+        if self._is_first:
+            self._is_first = False
+            reading.features.check_categories(self.plan, columns)
         rows, missing = reading.features.assemble(self.plan, columns, len(lines), reading.grow)
         yield from reading.deliver(Examples(rows, labels, weights, lines=lines, missing=missing, size=size), faults)
 
