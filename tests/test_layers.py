@@ -22,6 +22,7 @@ LAYERS = [
     {"features"},
     {"learners"},
     {"geometry", "losses", "families", "matrices", "projections", "flow", "roots", "datasets", "container"},
+    {"parts"},
     {"_jit"},
     {"errors", "limits", "files"},
 ]

@@ -78,7 +78,7 @@ def _train(
         options = dataclasses.replace(options, classes=options.classes or tuple(model.classes.numbers))
     with connected(client, workers) as client:
         rounds = Rounds(client, model, partitions, options, functools.partial(_check_labels, model.recipe), streams)
-        estimator._follow(rounds.run(passes), model, None)  # type: ignore[arg-type]  # The bar has no known end.
+        estimator._follow(rounds.run(passes), model, None)
     if model.rows == before:
         raise DataError("The partitions have no rows.")
     estimator._adopt(model)

@@ -1,8 +1,9 @@
 """What can go wrong through no fault of the library. The command line prints these without a traceback."""
 
+import contextlib
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 
 
@@ -27,6 +28,15 @@ class RowError(DataError):
 
     def __str__(self) -> str:
         return f"row {self.row}: {self.cause}"
+
+
+@contextlib.contextmanager
+def rows_from(start: int) -> Iterator[None]:
+    """Count the row of an error from `start`."""
+    try:
+        yield
+    except RowError as error:
+        raise RowError(start + error.row, error.cause) from None
 
 
 class LimitError(WinnowError):

@@ -15,6 +15,7 @@ from winnow.trace import Trace
 _CURVE_POINTS = 128
 _CONFIDENCE_BINS = 20
 _RESIDUALS = 1500
+_SPREAD = "constant", "rmse"
 
 
 class Mean:
@@ -83,6 +84,20 @@ class Summary:
                 self.curve = [p for p in self.curve if p.rows % stride == 0 or p.rows.bit_count() == 1] + [self.now()]
             start = end
 
+    def absorb(self, other: "Summary") -> None:
+        """Add the totals and baselines of rows that were scored elsewhere. They have no place on the curve."""
+        self.rows, self.labelled = self.rows + other.rows, self.labelled + other.labelled
+        self.mistakes += other.mistakes
+        mine, theirs = (each._means.get(_SPREAD, Mean()).weight for each in (self, other))
+        for key, mean in other._means.items():
+            self._means[key] = self._means.get(key, Mean()) + mean
+        if other._class_weights.any():
+            self._count_classes(np.arange(len(other._class_weights)), other._class_weights)
+        if theirs:
+            gap, share = other._average_target - self._average_target, theirs / (mine + theirs)
+            self._means[_SPREAD] += Mean(gap * mine * gap * share)
+            self._average_target += gap * share
+
     def rows_to_next_point(self) -> int:
         stride = self._stride(_CURVE_POINTS if self.detailed else 1)
         return stride - self.rows % stride
@@ -148,10 +163,10 @@ class Summary:
 
     def _count_spread(self, y: Array, weights: Array) -> None:
         """Welford's update for a block of rows, which loses nothing to a large offset in the targets."""
-        spread = self._means.get(("constant", "rmse"), Mean())
+        spread = self._means.get(_SPREAD, Mean())
         before, weight = self._average_target if spread.weight else y[0], float(weights.sum())
         self._average_target = before + (weights * (y - before)).sum() / (spread.weight + weight)
-        self._count("constant", "rmse", (y - before) * (y - self._average_target), weights)
+        self._count(*_SPREAD, (y - before) * (y - self._average_target), weights)
 
     def _calibrate(self, confidence: Array, right: Array, weights: Array) -> None:
         bins = np.minimum((confidence * _CONFIDENCE_BINS).astype(np.intp), _CONFIDENCE_BINS - 1)

@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, Part, exp, log
+from winnow._jit import Array, Part, add, compiled, exp, log
 from winnow.errors import SettingError, choose
 from winnow.geometry.separable import sigmoid, x_log_y
+from winnow.parts import require_compiles, require_laws
 
 
 class Loss(Part):
@@ -49,6 +50,15 @@ class Loss(Part):
     def residual(self, s: float, a: float, y: float, rate: float) -> float:
         """Increasing in s, and 0 when s is the implicit step, given the activation a that it leads to."""
         return s - rate * self.gradient(a, y)
+
+    def require_compiles(self) -> None:
+        """Raise a `SettingError` if the loop cannot compile it."""
+        require_compiles(self, "transfer or gradient", _probe)
+
+
+@compiled
+def _probe(loss: Loss, x: Array) -> float:
+    return add(0.0, loss.gradient(x[0], x[0]))
 
 
 class Square(Loss):
@@ -167,6 +177,38 @@ def log_softmax(a: Any) -> Array:
     """a − ln Σe^a, over the last axis."""
     shifted = a - np.max(a, axis=-1, keepdims=True)
     return shifted - np.log(np.sum(np.exp(shifted), axis=-1, keepdims=True))
+
+
+def check_laws(loss: Loss, trials: int = 100, seed: int = 0) -> None:
+    """Raise an `AssertionError` naming the first law that the loss breaks at random points."""
+    loss.require_compiles()
+    rng = np.random.default_rng(seed)
+    a, b, c = rng.normal(size=(3, trials, 3))
+    matching = loss.coupled or type(loss).gradient is Loss.gradient
+    y = loss.transfer(c) if matching else np.clip(c, loss.lowest, loss.highest)
+
+    def gradient(a: Array) -> Array:
+        return loss.transfer(a) - y if loss.coupled else loss.gradient(a, y)
+
+    def summed(table: Array) -> Array:
+        return table.reshape(trials, -1).sum(axis=1)
+
+    def value(a: Array) -> Array:
+        return summed(loss.value(a, y))
+
+    with np.errstate(all="ignore"):
+        a, b = (np.where(np.isfinite(value(x))[:, None], x, np.abs(x)) for x in (a, b))  # It may need a > 0.
+    d = a * b  # A step in proportion to a stays small beside a pole at 0.
+    slope, rise = (value(a + 1e-7 * d) - value(a - 1e-7 * d)) / 2e-7, summed((gradient(a) - gradient(b)) * (a - b))
+    laws = {
+        "the gradient is the derivative of the value": np.allclose(slope, summed(gradient(a) * d), 1e-5, 1e-6),
+        "the loss is convex": (rise >= -1e-9).all(),
+        "the steepness bounds the slope": (rise <= loss.steepness * summed((a - b) ** 2) + 1e-9).all(),
+    }
+    if matching:
+        laws["the predictions are in the range of the targets"] = loss.lowest <= y.min() and y.max() <= loss.highest
+        laws["a perfect prediction costs nothing"] = np.allclose(value(c), 0.0, atol=1e-9)
+    require_laws(loss, laws)
 
 
 LOSSES: dict[str, type[Loss]] = {

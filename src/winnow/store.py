@@ -75,7 +75,9 @@ def _stored_setting(key: str, value: Any) -> Any:
         return {"part": type(value).__name__, "fields": value.fields()}
     if hasattr(value, "fit"):
         raise ModelFileError(f"A model file cannot hold the estimator in {key}={value!r}. Pickle the model instead.")
-    if isinstance(value, Part) or callable(value):
+    if isinstance(value, Part):
+        return {"own": type(value).__name__, "numbers": _numbers(value)}
+    if callable(value):
         return {"own": getattr(value, "__name__", type(value).__name__)}
     return value
 
@@ -89,5 +91,13 @@ def _revived_setting(key: str, value: Any, own: dict[str, Any]) -> Any:
                 f"The model was made with your own {key}, {value['own']}, which a file does not hold. "
                 f"In Python, pass it in: winnow.load(path, {key}=...)."
             )
+        if "numbers" in value and _stored_setting(key, own[key]) != value:
+            settings = ", ".join(f"{name}={number}" for name, number in value["numbers"].items())
+            raise SettingError(f"The model was made with the {key} {value['own']}({settings}), not {own[key]!r}.")
         return own[key]
     return value
+
+
+def _numbers(part: Part) -> dict[str, str]:
+    """The numeric settings, by which `load` knows the part again. As text, they may be infinite."""
+    return {name: str(value) for name, value in part.fields().items() if isinstance(value, int | float)}

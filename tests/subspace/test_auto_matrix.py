@@ -109,17 +109,23 @@ def test_follows_a_change_of_labels(rng, stream):
 
 
 @both
-@pytest.mark.parametrize(("first", "rows", "slack"), [(0, 400, 0.1), (0, 1600, 0.05), (300, 1600, 0.05)])
-def test_merged_workers_do_nearly_as_well_as_one(rng, stream, first, rows, slack):
-    """Workers that saw only 100 rows each leave the mixer too modest, until it learns some more."""
+@pytest.mark.parametrize(("first", "rows"), [(0, 400), (0, 1600), (300, 1600), (600, 1600), (1024, 1536)])
+def test_merged_workers_do_nearly_as_well_as_one(rng, stream, first, rows):
     X, y = stream(rng, rows + 600)
     model = AutoMatrixClassifier().partial_fit(X[:first], y[:first], classes=[0, 1, 2])
     parts = np.array_split(np.arange(first, rows), 4)
     model.model_.learner.merge([copy.deepcopy(model).partial_fit(X[p], y[p]).model_.learner for p in parts])
     alone = AutoMatrixClassifier().fit(X[:rows], y[:rows])
     merged, single = (log_loss(y[rows:], m.predict_proba(X[rows:])) for m in (model, alone))
-    assert merged < single + slack
+    assert merged < single + 0.05
     assert progressive(model, X[rows:], y[rows:]).losses.mean() < single + 0.05
+
+
+def test_young_workers_merge_into_the_learner_of_their_rows_in_turn(rng):
+    X, y = subspaces(rng, 400)
+    model = AutoMatrixClassifier().partial_fit(X[:0], y[:0], classes=[0, 1, 2])
+    model.model_.learner.merge([copy.deepcopy(model).partial_fit(X[w::4], y[w::4]).model_.learner for w in range(4)])
+    assert model.predict_proba(X) == pytest.approx(AutoMatrixClassifier().fit(X, y).predict_proba(X), abs=1e-6)
 
 
 def test_arrays_sparse_matrices_and_dicts_agree(rng):

@@ -33,10 +33,7 @@ class Evidence:
         self.rates: Array | None = None
         (self._read_trace if isinstance(run.learner, DyadLearner) else self._record)(run)
         self.weights, self.intercepts = run.weights[:, None], d.intercepts
-        self.shift, self.targets = run.base[:, None] - d.threshold, run.y[:, None]
-        if d.classifies:
-            classes = np.arange(len(d.rates)) if len(d.rates) > 1 else 1
-            self.targets = np.where(self.targets == classes, 1.0, max(d.loss.lowest, -1.0))
+        self.shift, self.targets = run.base[:, None] - d.threshold, d.target_table(run.y)
         self.total, self.errors = self.objective(self.before)
         self.errors *= self.started
         self.certificate.loss = self.total

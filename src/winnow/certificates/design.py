@@ -44,7 +44,7 @@ class Design:
     def spectrum(self, w: Array) -> Array:
         return w
 
-    def padded(self, w: Array, fill: float) -> Array:
+    def whole_spectrum(self, w: Array, fill: float) -> Array:
         """The spectrum, with the features that the data never show if they share a normaliser with the others."""
         return np.pad(w, (0, self.n - len(w)), constant_values=fill) if self.geometry.normalized else w
 
@@ -65,14 +65,14 @@ class Design:
         return iterations
 
     def conjugate(self, theta: Array) -> float:
-        return self.geometry.conjugate(self.padded(theta, self.origin))
+        return self.geometry.conjugate(self.whole_spectrum(theta, self.origin))
 
     def contains(self, u: Array) -> bool:
-        return self.geometry.contains(self.padded(u, 0.0))
+        return self.geometry.contains(self.whole_spectrum(u, 0.0))
 
     def distance(self, u: Array) -> float:
         """Δ(u, w₁)."""
-        spectrum = self.padded(u, 0.0)
+        spectrum = self.whole_spectrum(u, 0.0)
         return self.geometry.divergence(spectrum, self.geometry.inverse_link(np.full(len(spectrum), self.origin)))
 
     def scores(self, comparator: Comparator) -> Array:

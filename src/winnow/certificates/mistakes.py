@@ -90,7 +90,8 @@ def winnow_bound(case: Case, given: Any, tuning: Tuning, dyads: bool = False) ->
 
     def free_of_n(u: Comparator, hinge: float) -> dict[str, float]:
         # Only the comparator's range and one more dimension for each mistake matter.
-        first, values = math.exp(case.design.origin), np.concatenate([case.design.padded(w, 0.0) for w in u.weights])
+        first = math.exp(case.design.origin)
+        values = np.concatenate([case.design.whole_spectrum(w, 0.0) for w in u.weights])
         distance = case.design.geometry.divergence(values[values > 0], np.full(np.count_nonzero(values), first))
         return {"free of n": (distance + tuning.rate * hinge) / (progress - first)} if first < progress else {}
 

@@ -1,6 +1,7 @@
 """Weights that take notes, so that the learner's own loop yields all that its theorem speaks of."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +13,7 @@ from winnow.learners.batch import Instances
 from winnow.learners.descent import MirrorLearner
 
 
+@dataclasses.dataclass(eq=False)
 class Recorder:
     """Wraps the `Weights` of a descent. Its tables are (rows, outputs). Activations leave out the row's offset."""
 
@@ -61,28 +63,12 @@ class Recorder:
         """The learner has its full size before the recording starts."""
 
 
-class CompiledRecorder(Recorder, Struct):
+class CompiledRecorder(Struct, Recorder):
     """The same as a struct, which keeps the loop compiled."""
-
-    inner: Any
-    intercepts: Array
-    current_rates: Array
-    bias: float
-    looks_ahead: bool
-    measures: bool
-    before: Array
-    after: Array
-    rates: Array
-    steps: Array
-    curvatures: Array
-    row: int
 
 
 class PlainRecorder(Recorder):
     """The same for weights that run as Python."""
-
-    def __init__(self, **fields: Any) -> None:
-        vars(self).update(fields)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.inner, name)

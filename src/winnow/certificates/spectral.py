@@ -30,7 +30,7 @@ class Symmetric(Design):
     def spectrum(self, w: Array) -> Array:
         return np.linalg.eigvalsh(w)
 
-    def padded(self, w: Array, fill: float) -> Array:
+    def whole_spectrum(self, w: Array, fill: float) -> Array:
         values = self.spectrum(w)
         values[np.abs(values) < matrices.RANK_TOLERANCE * np.abs(values).max()] = 0.0
         return np.pad(values, (0, self.n - len(values)), constant_values=fill)

@@ -154,8 +154,8 @@ class Estimator(Recipe, BaseEstimator):
             if model.learner and not self._short_cut:
                 self._adopt(model)
 
-    def _follow(self, stretches: Iterator[Any], model: Model, count: int) -> list[Any]:
-        """Run the stretches, with a progress bar if asked for."""
+    def _follow(self, stretches: Iterator[Any], model: Model, count: int | None) -> list[Any]:
+        """Run the stretches, with a progress bar if asked for. `count` is their rows, if that is known."""
         if not self.verbose:
             return list(stretches)
         from rich.console import Console

@@ -11,6 +11,7 @@ from winnow.errors import DataError
 from winnow.estimators.base import Classifier, Estimator, Regressor
 from winnow.features.examples import Examples
 from winnow.features.screening import screen
+from winnow.learners.base import padded
 from winnow.learners.batch import Rows
 from winnow.learners.matrix import recipes
 from winnow.model import Model
@@ -67,7 +68,7 @@ class _Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Weighted, Cl
         learner.check(instances, np.zeros(0))
         model.grow(learner, instances.width if isinstance(instances, Rows) else 0)
         parts = [learner.transform(instances, c, count) for c in self._outputs()]
-        return np.hstack([np.pad(part, ((0, 0), (0, count - part.shape[1]))) for part in parts])
+        return np.hstack([padded(part, len(part), count) for part in parts])
 
     @property
     def _n_features_out(self) -> int:
@@ -82,8 +83,8 @@ class _Subspace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Weighted, Cl
 
     @staticmethod
     def _stacked(arrays: list[Array], count: int) -> Array:
-        padded = np.array([np.concatenate([a, np.zeros((count - len(a), *a.shape[1:]))]) for a in arrays])
-        return padded if len(padded) > 1 else padded[0]
+        stack = np.array([padded(a, count, *a.shape[1:]) for a in arrays])
+        return stack if len(stack) > 1 else stack[0]
 
 
 class MatrixWinnow(recipes.MatrixWinnow, _Subspace):

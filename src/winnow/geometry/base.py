@@ -5,7 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, Part, add, exp, inlined, larger
+from winnow._jit import Array, Part, add, compiled, exp, inlined, larger
+from winnow.errors import SettingError
+from winnow.parts import require_compiles
 
 
 @inlined
@@ -14,6 +16,11 @@ def largest_magnitude(x: Array) -> float:
     for i in range(len(x)):
         peak = larger(peak, abs(x[i]))
     return peak
+
+
+def require_positive(what: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise SettingError(f"{what} must be positive, not {value}.")
 
 
 class Geometry(Part):
@@ -27,7 +34,7 @@ class Geometry(Part):
     normalized: ClassVar[bool] = False
     #: Whether `curvature` holds everywhere, as the closed-form bounds need.
     smooth: ClassVar[bool] = False
-    #: Dual weights stay below this.
+    #: Dual weights stay below this. From there up the inverse link is infinite, since a search may look there.
     ceiling: ClassVar[float] = math.inf
 
     def potential(self, w: Array) -> float:
@@ -84,6 +91,10 @@ class Geometry(Part):
         """
         return 0.0
 
+    def require_compiles(self) -> None:
+        """Raise a `SettingError` if the loop for vectors cannot compile it."""
+        require_compiles(self, "inverse_link or slope", _probe)
+
     # The loop sees every geometry as w_i = factor(Σ term(θ_j)) · unscaled(θ_i). Only normalized ones need all three.
 
     def unscaled(self, theta: Any, anchor: float) -> Any:
@@ -100,6 +111,11 @@ class Geometry(Part):
 
     def decay(self, old_anchor: float, anchor: float) -> float:
         return 1.0
+
+
+@compiled
+def _probe(geometry: Geometry, x: Array) -> float:
+    return add(geometry.unscaled(x[0], 1.0), geometry.curvature(x, x))
 
 
 class NormalizedGeometry(Geometry):

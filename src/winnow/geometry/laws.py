@@ -6,6 +6,7 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.geometry.base import Geometry
+from winnow.parts import require_laws
 
 
 def random_dual(geometry: Geometry, n: int, rng: np.random.Generator) -> Array:
@@ -29,22 +30,25 @@ class _Blend(Geometry):
 
 def check_laws(geometry: Geometry, n: int = 5, trials: int = 20, seed: int = 0) -> None:
     """Raise an `AssertionError` naming the first law that the geometry breaks at random points."""
+    geometry.require_compiles()
     rng = np.random.default_rng(seed)
     F, link, delta = geometry.potential, geometry.link, geometry.divergence
     for _ in range(trials):
         theta = random_dual(geometry, n, rng)
         w = geometry.inverse_link(theta)
-        u, v = (geometry.inverse_link(random_dual(geometry, n, rng)) for _ in range(2))
-        d = 1e-6 * (v - u)  # A direction that stays inside the domain.
+        of_u, of_v = (random_dual(geometry, n, rng) for _ in range(2))
+        # A small step of the dual weights stays small beside each weight's distance from the edge of the domain.
+        u, v, ahead, behind = (geometry.inverse_link(of_u + s * (of_v - of_u)) for s in (0, 1, 1e-6, -1e-6))
+        d = (ahead - behind) / 2e-6
         blend = _Blend(geometry, c := rng.random())
         equalities = {
             "the inverse link undoes the link": (geometry.inverse_link(link(w)), w),
-            "the link is the gradient of the potential": ((F(u + d) - F(u - d)) / 2e-6, (v - u) @ link(u)),
+            "the link is the gradient of the potential": ((F(ahead) - F(behind)) / 2e-6, d @ link(u)),
             "the divergence is the gap above the tangent": (delta(u, w), F(u) - F(w) - (u - w) @ link(w)),
             "the divergence of a point from itself is 0": (delta(w, w), 0.0),
             "the gradient of the divergence is a difference of links": (
-                (delta(u + d, w) - delta(u - d, w)) / 2e-6,
-                (v - u) @ (link(u) - link(w)),
+                (delta(ahead, w) - delta(behind, w)) / 2e-6,
+                d @ (link(u) - link(w)),
             ),
             "the divergence is linear in the potential and blind to its affine part": (
                 blend.divergence(u, w),
@@ -60,6 +64,10 @@ def check_laws(geometry: Geometry, n: int = 5, trials: int = 20, seed: int = 0) 
             x = rng.normal(size=n)
             moved = delta(w, geometry.inverse_link(theta - x))
             laws["the curvature bounds a step"] = moved <= geometry.curvature(x, theta) / 2 + 1e-9
-        for law, holds in laws.items():
-            if not holds:
-                raise AssertionError(f"{geometry!r} breaks a law: {law}.")
+        with np.errstate(all="ignore"):
+            start = geometry.inverse_link(np.full(n, geometry.origin(n)))
+            laws["the origin is inside the domain"] = geometry.origin(n) < geometry.ceiling and geometry.contains(start)
+            if geometry.ceiling < np.inf:
+                beyond = geometry.inverse_link(geometry.ceiling + np.abs(theta))
+                laws["the inverse link is infinite above the ceiling"] = np.isposinf(beyond).all()
+        require_laws(geometry, laws)

@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from winnow._jit import Array, dot, exp, inlined, sinh
-from winnow.errors import SettingError
-from winnow.geometry.base import Geometry
+from winnow.geometry.base import Geometry, require_positive
 
 #: Winnow's weights and scores stop growing at e to this power, far above any threshold, and so never overflow.
 SATURATION = 600.0
@@ -60,8 +59,7 @@ class Entropy(Geometry):
     total: float = 1.0
 
     def __post_init__(self) -> None:
-        if not 0 < self.total < math.inf:
-            raise SettingError(f"The weights' total must be positive, not {self.total}.")
+        require_positive("The weights' total", self.total)
 
     def potential(self, w: Array) -> float:
         return float(np.sum(x_log_y(w, w) - w))
@@ -155,8 +153,7 @@ class Hyperbolic(Geometry):
     beta: float = 1.0
 
     def __post_init__(self) -> None:
-        if not 0 < self.beta < math.inf:
-            raise SettingError(f"beta must be positive, not {self.beta}.")
+        require_positive("beta", self.beta)
 
     def potential(self, w: Array) -> float:
         return self.beta * float(np.sum(w * np.arcsinh(w / self.beta) - np.hypot(w, self.beta)))

@@ -159,6 +159,21 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64, spare: float 
     return np.ndarray(shape, dtype, store, -store.ctypes.data % 64)
 
 
+def padded(array: Array, *shape: int) -> Array:
+    """`array` with zeros added, up to this shape."""
+    if array.shape == shape:
+        return array
+    larger = np.zeros(shape, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger
+
+
+def pad_fields(struct: Struct, names: str, length: int) -> None:
+    """Add zeros to some vectors of a struct, whose names are set apart by spaces."""
+    for name in names.split():
+        setattr(struct, name, padded(getattr(struct, name), length))
+
+
 def lengthened(array: Array, length: int) -> Array:
     """`array` with zeros added along its first axis, at an amortised constant cost for each."""
     if length <= len(array):
@@ -191,6 +206,11 @@ def positive(setting: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
         raise SettingError(f"{setting} must be a positive number, not {value!r}.")
     return float(value)
+
+
+def constant_rate(learning_rate: Any) -> float | None:
+    """The setting as a float, or None if it is "auto"."""
+    return None if learning_rate == "auto" else positive("learning_rate, unless 'auto',", learning_rate)
 
 
 def whole(setting: str, value: Any, least: int = 1) -> int:

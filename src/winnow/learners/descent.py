@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, direct, scratch
+from winnow._jit import Array, Struct, compiled, direct, inlined, scratch
 from winnow.errors import RowError
 from winnow.learners.base import Learner, State, with_outputs
 from winnow.learners.batch import Batch, Instances
@@ -46,6 +46,12 @@ class Weights(Protocol):
         """The weights, with the outputs along the first axis."""
 
 
+@inlined
+def rounded_root(square: Any) -> Any:
+    """The square root, rounded down to a power of √2."""
+    return 2.0 ** (np.floor(np.log2(square)) / 2)
+
+
 class Descent(Struct):
     """The parts of a mirror-descent learner, and its state for each output."""
 
@@ -71,6 +77,13 @@ class Descent(Struct):
             return y
         return 1.0 if y == (c if len(self.rates) > 1 else 1) else max(self.loss.lowest, -1.0)
 
+    def target_table(self, y: Array) -> Array:
+        """`target` for many rows, as (rows, outputs)."""
+        if not self.classifies:
+            return y[:, None]
+        classes = np.arange(len(self.rates)) if len(self.rates) > 1 else 1
+        return np.where(y[:, None] == classes, 1.0, max(self.loss.lowest, -1.0))
+
     def tune(self, c: int, gradient: float) -> None:
         """η = √(D/(b̄ + Σb)), rounded down to a power of √2 so that it seldom changes."""
         b = gradient * gradient * (self.weights.curvature(c) + self.bias)
@@ -80,7 +93,7 @@ class Descent(Struct):
         self.total[c] += b
         old, most = self.rates[c], self.radius / (self.largest[c] + self.total[c])
         if old == 0 or old * old > most:
-            self.rates[c] = 2.0 ** (np.floor(np.log2(most)) / 2)
+            self.rates[c] = rounded_root(most)
             if self.step.averages and old > self.rates[c]:
                 self.weights.shrink(c, self.rates[c] / old)
                 self.intercepts[c] *= self.rates[c] / old
@@ -138,6 +151,7 @@ class MirrorLearner(Learner):
         fit_intercept: bool = False,
         loss_for_many: Loss | None = None,
     ) -> None:
+        loss.require_compiles()
         self.rate, self.loss_for_many = rate or 0.0, loss_for_many or loss
         self.probabilistic = classifies and loss.probabilistic
         state: State = {name: np.zeros(1) for name in _PER_OUTPUT} | {"rates": np.full(1, self.rate)}
@@ -184,8 +198,7 @@ class MirrorLearner(Learner):
             return d.loss.value(scores[:, 0], y)
         if d.loss.probabilistic or d.loss.counts_mistakes:
             return None
-        classes = np.arange(self.outputs) if self.outputs > 1 else 1
-        return d.loss.value(scores, np.where(y[:, None] == classes, 1.0, max(d.loss.lowest, -1.0))).sum(axis=1)
+        return d.loss.value(scores, d.target_table(y)).sum(axis=1)
 
     def coefficients(self) -> tuple[Array, Array]:
         return self.descent.weights.coefficients(), self.descent.intercepts - self.descent.threshold

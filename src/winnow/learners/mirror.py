@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from winnow.errors import DataError, SettingError
 from winnow.geometry import Entropy, Geometry, Simplex, as_geometry
-from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, positive, whole
+from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, constant_rate, whole
 from winnow.learners.batch import Space
 from winnow.learners.descent import MirrorLearner
 from winnow.learners.linear.averaging import AveragedLearner
@@ -28,7 +28,7 @@ class _Mirror(Recipe):
 
     def start(self, space: Space) -> Learner:
         geometry, loss, step = as_geometry(self.geometry), as_loss(self.loss), as_step(self.step)
-        rate = None if self.learning_rate == "auto" else positive("learning_rate, unless 'auto',", self.learning_rate)
+        rate = constant_rate(self.learning_rate)
         n = space.dimension(whole("n_features", self.n_features))
         self._check_pairing(geometry, loss, isinstance(step, Implicit))
         on_matrices = len(space.shape) == 2

@@ -12,24 +12,24 @@ import itertools
 import math
 import pickle
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import DataError
-from winnow.evaluate import Evaluation, Summary
+from winnow.evaluate import Summary
 from winnow.features.columns import Column
 from winnow.features.examples import Examples
 from winnow.features.vocabulary import Vocabulary
 from winnow.learners import merging
-from winnow.learners.base import Learner, Recipe, State, whole
+from winnow.learners.base import whole
 from winnow.model import Model
 from winnow.parallel import partitions as parts
 from winnow.parallel.boldness import choose_boldness
 from winnow.parallel.cluster import future_of, shared, threads_of
-from winnow.parallel.summaries import Pooled
+from winnow.parallel.copies import Orders, learn_batches, learn_copy, started
 from winnow.readers.options import ReadOptions
 
 #: The coordinator learns about this many first rows alone, taken from all the streams.
@@ -71,20 +71,20 @@ class Rounds:
         self.streams = min(len(self.threads) if streams is None else whole("streams", streams), len(partitions))
         blank = Model(model.recipe, model.features.encoding)
         self.reading = parts.Reading(uuid.uuid4().hex, blank, model.features.state(model.width), options, check)
-        #: The rounds that were merged, the rows that the coordinator learned, and the size of the model as it is sent.
-        self.merges = self.rows_alone = self.model_bytes = 0
+        #: The rounds that were merged, and the size of the model as it is sent.
+        self.merges = self.model_bytes = 0
         self.skipped, self._revisiting = 0, False
         #: The most rows and values in a partition that has been read to its end.
         self._longest = self._largest = 0
 
-    def run(self, passes: int, summary: Pooled | None = None) -> Iterator[None]:
-        """Yields whenever the model is whole. In the first pass, `summary` scores each row before it is learned."""
+    def run(self, passes: int, summary: Summary | None = None) -> Iterator[int]:
+        """Yields the model's rows after each round, when it is whole. `summary` scores the rows of the first pass."""
         for done in range(1, passes + 1):
             yield from self._one_pass(summary if done == 1 else None)
             self._revisiting = done < passes
             self.model.revisit(self._revisiting)
 
-    def _one_pass(self, summary: Pooled | None) -> Iterator[None]:
+    def _one_pass(self, summary: Summary | None) -> Iterator[int]:
         numbers, rows = range(len(self.partitions)), self.model.rows
         queues = [collections.deque(map(_Place, numbers[s :: self.streams])) for s in range(self.streams)]
         try:
@@ -97,7 +97,7 @@ class Rounds:
                 rows += count
                 coming = self._read(queues, rows)  # The workers read on while the coordinator merges.
                 self._finish(*learning, summary)
-                yield
+                yield self.model.rows
         finally:
             if any(queues):
                 with contextlib.suppress(OSError):
@@ -179,11 +179,11 @@ class Rounds:
         futures, message = [], shared(self.client, self._packed()) if shares else None
         for stream in shares.values():
             chunks = [place.chunk for place, _ in stream]
-            orders = _Orders(
+            orders = Orders(
                 [(rows, slots[place.number]) for place, rows in stream], scored, self._revisiting, model.recipe
             )
             placing = self._placing(stream[0][0])
-            futures.append(self.client.submit(_learn_copy, message, orders, *chunks, pure=False, priority=1, **placing))
+            futures.append(self.client.submit(learn_copy, message, orders, *chunks, pure=False, priority=1, **placing))
         return futures, held
 
     def _take_in(self, chunk: parts.Chunk) -> Array | None:
@@ -211,61 +211,19 @@ class Rounds:
         self.model_bytes = len(message)
         return message
 
-    def _finish(self, futures: list[Any], held: list[Examples], summary: Pooled | None) -> None:
+    def _finish(self, futures: list[Any], held: list[Examples], summary: Summary | None) -> None:
         model, results = self.model, self.client.gather(futures)
         if results:
             states, rows, missing, _ = zip(*results, strict=True)
-            copies = [_started(model, pickle.loads(state)) for state in states]
+            copies = [started(model, pickle.loads(state)) for state in states]
             if len(copies) == 1:
                 model.learner = copies[0]
                 model.revisit(self._revisiting)
-            elif blend := merging.merge(model.learner, copies, rows, lambda: _started(model)):
+            elif blend := merging.merge(model.learner, copies, rows, lambda: started(model)):
                 blend(choose_boldness(model, blend, held))
-            model.rows, model.missing, self.merges = (
-                model.rows + sum(rows),
-                model.missing + sum(missing),
-                self.merges + 1,
-            )
-        self.rows_alone += sum(map(len, held))
-        own = _learn(model, held, summary is not None)
+            model.rows, model.missing = model.rows + sum(rows), model.missing + sum(missing)
+            self.merges += 1
+        own = learn_batches(model, held, summary is not None)
         if summary:
             for each in *(result[-1] for result in results), own:
                 summary.absorb(each)
-
-
-@dataclasses.dataclass
-class _Orders:
-    #: For each chunk, how many rows to learn, and the slots of its features.
-    chunks: list[tuple[int, Array | None]]
-    scored: bool
-    revisiting: bool
-    recipe: Recipe
-
-
-def _learn_copy(message: bytes, orders: _Orders, *chunks: parts.Chunk) -> tuple[bytes, int, int, Summary]:
-    model = Model(orders.recipe)
-    model.features.space, model.classes, model.width, state = pickle.loads(message)
-    learner = model.learner = _started(model, state)
-    model.revisit(orders.revisiting)
-    batches = (
-        parts.renumbered(examples, slots, model.width)
-        for chunk, (rows, slots) in zip(chunks, orders.chunks, strict=True)
-        for examples in parts.between(chunk.batches, 0, rows)
-    )
-    summary = _learn(model, batches, orders.scored)
-    return pickle.dumps(learner.state(), protocol=5), model.rows, model.missing, summary
-
-
-def _learn(model: Model, batches: Iterable[Examples], scored: bool) -> Summary:
-    evaluation = Evaluation("", model)
-    for examples in batches:
-        collections.deque(evaluation.run(examples, True) if scored else model.learn(examples), maxlen=0)
-    return evaluation.summary
-
-
-def _started(model: Model, state: State | None = None) -> Learner:
-    learner = model.start()
-    model.grow(learner, model.width)
-    if state is not None:
-        learner.restore(state)
-    return learner

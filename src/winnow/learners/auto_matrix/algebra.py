@@ -8,15 +8,6 @@ from winnow._jit import Array, shared
 from winnow.matrices import eigendecomposition
 
 
-def padded(array: Array, *shape: int) -> Array:
-    """`array` with zeros added, up to this shape."""
-    if array.shape == shape:
-        return array
-    larger = np.zeros(shape, array.dtype)
-    larger[tuple(map(slice, array.shape))] = array
-    return larger
-
-
 def principal_rows(A: Array, count: int) -> tuple[Array, Array]:
     """The `count` largest eigenvalues of AᵀA, or all that are positive, and their eigenvectors as rows."""
     wide = len(A) < A.shape[1]

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from winnow._jit import Array, Struct, scratch
-from winnow.learners.auto_matrix.algebra import padded, principal_rows, products
+from winnow.learners.auto_matrix.algebra import principal_rows, products
+from winnow.learners.base import pad_fields, padded
 
 RANK = 24
 #: A class takes in its new rows when they are as many as the old ones, or this many.
@@ -37,8 +38,7 @@ class ClassSubspaces(Struct):
         rank = self.spectra.shape[1]
         self.table, self.along = padded(self.table, width, classes * (rank + 1)), np.zeros(classes * (rank + 1))
         self.spectra = padded(self.spectra, classes, rank)
-        for name in ("centre_norms", "weights", "taken", "times"):
-            setattr(self, name, padded(getattr(self, name), classes))
+        pad_fields(self, "centre_norms weights taken times", classes)
 
     def is_due(self, label: int, seen: float) -> bool:
         return seen - self.taken[label] >= min(self.taken[label], BLOCK)

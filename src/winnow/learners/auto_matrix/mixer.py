@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, dot, scratch
-from winnow.learners.auto_matrix.algebra import forward_solve, padded
+from winnow.learners.auto_matrix.algebra import forward_solve
+from winnow.learners.base import pad_fields, padded
 
 #: The mixer forgets this share of its certainty with each row, so that it keeps up with experts that improve.
 FORGETTING = 1 / 2000
@@ -62,8 +63,7 @@ class Mixer(Struct):
         )
 
     def grow(self, classes: int) -> None:
-        for name in ("biases", "bias_precisions", "seen", "probabilities"):
-            setattr(self, name, padded(getattr(self, name), classes))
+        pad_fields(self, "biases bias_precisions seen probabilities", classes)
         self.opinions = padded(self.opinions, classes, len(self.weights))
 
     def shares(self, names: Sequence[str]) -> dict[str, float]:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array, Struct, four_dots, inlined, scratch
-from winnow.learners.auto_matrix.algebra import forward_solve, padded, products
+from winnow.learners.auto_matrix.algebra import forward_solve, products
+from winnow.learners.base import pad_fields, padded
 
 #: A local subspace is spanned by this many rows (a multiple of 4), and is worked out for this many classes.
 SPAN, CONTENDERS = 12, 4
@@ -71,8 +72,7 @@ class Neighbours(Struct):
 
     def grow(self, room: int, width: int, classes: int) -> None:
         self.units, self.columns = padded(self.units, room, width), padded(self.columns, width, room)
-        for name in ("lengths", "labels", "weights", "times", "cosines"):
-            setattr(self, name, padded(getattr(self, name), room))
+        pad_fields(self, "lengths labels weights times cosines", room)
         self.sizes = padded(self.sizes, classes)
         self.sines, self.distances, self.bars = np.zeros((3, classes))
         self.span_keys, self.spans = np.zeros((classes, SPAN)), np.zeros((classes, SPAN), int)

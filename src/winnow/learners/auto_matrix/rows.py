@@ -12,7 +12,7 @@ from winnow.learners.auto_matrix.class_subspaces import RANK, ClassSubspaces
 from winnow.learners.auto_matrix.mixer import Mixer
 from winnow.learners.auto_matrix.neighbours import Neighbours
 from winnow.learners.base import Learner, State
-from winnow.learners.batch import Batch
+from winnow.learners.batch import Batch, Rows
 from winnow.limits import require_memory
 
 #: The experts in the order of the mixer's columns, with their starting weights.
@@ -156,17 +156,23 @@ class RowLearner(Learner):
         start = self.mixer.count
         if not (others := [other for other in others if other.mixer.count > start]):
             return
-        self.query.unit = others[0].query.unit
-        scales = [other.query.unit / self.query.unit for other in others]
-        self.classes.merge([other.classes for other in others], scales)
-        self.mixer.merge([other.mixer for other in others])
-        # The new rows are remembered as if the workers had taken turns.
+        # The new rows are taken as if the workers had taken turns.
         new = sorted(
             ((time - start) / (other.mixer.count - start), w, i)
             for w, other in enumerate(others)
             for i, time in enumerate(other.near.times)
             if time > start
         )
+        if min(start + len(new), self.capacity) > 2 * max(other.mixer.count for other in others):
+            # The experts speak on another scale once they know far more rows, so no copy's mixer would suit them.
+            # Copies this young still remember every row.
+            for _, w, i in new:
+                self._learn_remembered(others[w], i)
+            return
+        self.query.unit = others[0].query.unit
+        scales = [other.query.unit / self.query.unit for other in others]
+        self.classes.merge([other.classes for other in others], scales)
+        self.mixer.merge([other.mixer for other in others])
         self._make_room(len(new))
         for progress, w, i in new:
             near, time = others[w].near, start + progress * (self.mixer.count - start)
@@ -174,6 +180,12 @@ class RowLearner(Learner):
             row = slots, near.units[i, slots], near.lengths[i] * scales[w], int(near.labels[i]), near.weights[i], time
             _remember(self.near, *row)
         self.classes.taken[:], self.classes.times[:] = self.mixer.seen, self.mixer.count
+
+    def _learn_remembered(self, other: Self, i: int) -> None:
+        near, mixer, one = other.near, other.mixer, slice(i, i + 1)
+        X = Rows.from_dense(near.units[one] * near.lengths[i] * other.query.unit)
+        weight = near.weights[one] * (mixer.total_weight / mixer.count)
+        self.run(Batch(X, near.labels[one].astype(float), weight, np.zeros(1), np.empty((1, self.outputs))), True)
 
     def restore(self, state: State) -> None:
         self.near.grow(min(len(state["near"]["labels"]), self.capacity), self.width, self.outputs)

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from winnow._jit import Array, Struct, dot, larger, scratch
+from winnow.learners.base import pad_fields
 from winnow.learners.experts.charges import OwnLoss
-from winnow.learners.experts.panel import Panel, empty, lengthen
+from winnow.learners.experts.panel import Panel, empty
 from winnow.learners.experts.polynomial import Polynomial, Usual
 
 # The rounds that "recent" means, and those that the filter's covariance remembers.
@@ -76,7 +77,7 @@ class Filter(Struct):
             gain[i] = unit * direction[i]
 
     def grow(self, width: int) -> None:
-        lengthen(self, "tilts spread direction", width)
+        pad_fields(self, "tilts spread direction", width)
         self.gains = np.hstack([self.gains, np.zeros((_WINDOW, width - self.gains.shape[1]))])
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from winnow._jit import Array, Struct, dot, exp, larger, log, scratch, shared
 from winnow.geometry import Simplex
-from winnow.learners.experts.panel import Panel, empty, lengthen
+from winnow.learners.base import pad_fields
+from winnow.learners.experts.panel import Panel, empty
 
 # A tuned rate is infinite until the experts' losses differ. This stands for that, and leaves 0·η = 0.
 _UNBOUNDED = 1e300
@@ -96,7 +97,7 @@ class Exponential(Struct):
             leads[i] = top + unit * log(kept * self.w[i] + spread) if awake[i] else leads[i]
 
     def grow(self, width: int) -> None:
-        lengthen(self, "leads w", width)
+        pad_fields(self, "leads w", width)
 
 
 class Majority(Struct):

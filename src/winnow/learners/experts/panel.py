@@ -6,20 +6,13 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, direct, scratch
-from winnow.learners.base import Learner
+from winnow.learners.base import Learner, pad_fields
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.experts.charges import OwnLoss
 
 
 def empty() -> Array:
     return np.zeros(0)
-
-
-def lengthen(struct: Struct, names: str, length: int) -> None:
-    """Add zeros to some arrays of a struct."""
-    for name in names.split():
-        array = getattr(struct, name)
-        setattr(struct, name, np.concatenate([array, np.zeros(length - len(array))]))
 
 
 class Panel(Struct):
@@ -127,7 +120,7 @@ class ExpertLearner(Learner):
 
     def grow(self, width: int, classes: int) -> None:
         if width > self.width:
-            lengthen(self.round.panel, "x awake charges", width)
+            pad_fields(self.round.panel, "x awake charges", width)
             self.round.rule.grow(width)
             self.width, self.outputs = width, 1 + width * self.trace_weights
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from winnow._jit import Array, Struct, dot, larger, scratch
-from winnow.learners.experts.panel import Panel, empty, lengthen
+from winnow.learners.base import pad_fields
+from winnow.learners.experts.panel import Panel, empty
 
 # A guarded round counts for at most this many usual ones.
 _MOST = 16.0
@@ -95,4 +96,4 @@ class Polynomial(Struct):
         return min(_MOST * usual / size, 1.0)
 
     def grow(self, width: int) -> None:
-        lengthen(self, "regrets squares w", width)
+        pad_fields(self, "regrets squares w", width)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, dot, scratch
-from winnow.learners.base import with_outputs
+from winnow.learners.base import padded, with_outputs
 
 
 class Expansion(Struct):
@@ -34,7 +34,7 @@ class Expansion(Struct):
         """Get ready for a Gram matrix whose columns have this diagonal, and of which `count` are stored rows."""
         room = min(len(diagonal), self.budget)
         if room > self.alpha.shape[1]:
-            self.alpha = np.pad(self.alpha, ((0, 0), (0, room - self.alpha.shape[1])))
+            self.alpha = padded(self.alpha, len(self.alpha), room)
         self.before = self.count = count
         self.columns, self.diagonal, self.k, self.masses = np.arange(room), diagonal, np.empty(room), np.empty(room)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow.errors import ModelFileError, RowError
+from winnow.errors import ModelFileError, RowError, rows_from
 from winnow.learners.base import State, lengthened
 from winnow.learners.batch import Batch
 from winnow.learners.descent import MirrorLearner
@@ -76,10 +76,8 @@ class KernelLearner(MirrorLearner):
             due = self.seen + min(_PERIOD - self.seen % _PERIOD, 2 ** self.seen.bit_length() - self.seen)
             size = min(_BLOCK, due - self.seen) if learn else _BLOCK
             block = batch[start : start + size] if start or size < len(batch) else batch
-            try:
+            with rows_from(start):
                 self._run_block(block, learn)
-            except RowError as error:
-                raise RowError(start + error.row, error.cause) from None
             if self.seen == due:
                 self._tune()
             start += len(block)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array
+from winnow.learners.base import padded
 from winnow.learners.batch import Rows
 from winnow.learners.kernels import Linear, squared_norms
 
@@ -22,7 +23,7 @@ def like(rows: Any, other: Any, width: int) -> Any:
     """`rows` at this width, dense if `other` is and else sparse."""
     if isinstance(other, np.ndarray):
         rows = rows if isinstance(rows, np.ndarray) else rows.toarray()
-        return rows if rows.shape[1] == width else np.pad(rows, ((0, 0), (0, width - rows.shape[1])))
+        return padded(rows, len(rows), width)
     from scipy.sparse import csr_array
 
     rows = csr_array(rows)

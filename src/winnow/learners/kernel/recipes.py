@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from winnow.errors import SettingError
 from winnow.geometry import Euclidean, Geometry, PNorm, as_geometry
-from winnow.learners.base import Learner, Recipe, Task, positive, whole
+from winnow.learners.base import Learner, Recipe, Task, constant_rate, positive, whole
 from winnow.learners.batch import Space
 from winnow.learners.kernel.learner import KernelLearner
 from winnow.learners.kernels import Gaussian, as_kernel
@@ -45,7 +45,7 @@ class _Kernel(Recipe):
             2**62 if self.budget is None else min(whole("budget, unless None,", self.budget), 2**62),
             loss,
             step,
-            None if self.learning_rate == "auto" else positive("learning_rate, unless 'auto',", self.learning_rate),
+            constant_rate(self.learning_rate),
             classifies=self.task == "classify",
             fit_intercept=self.fit_intercept,
         )

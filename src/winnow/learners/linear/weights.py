@@ -43,6 +43,7 @@ class VectorWeights(Struct):
 
     @classmethod
     def start(cls, geometry: Geometry, n: int) -> "VectorWeights":
+        geometry.require_compiles()
         origin = geometry.origin(n)
         row: State = {"x": np.zeros(1), "slots": np.zeros(0, np.uint32), "theta": np.zeros((1, 1)), "rest": np.zeros(1)}
         first: State = {name: np.full(1, value) for name, value in _at_start(geometry, n).items()}

@@ -204,8 +204,22 @@ class DyadLearner(SpectralLearner):
     def set_duals(self, theta: Array) -> None:
         values, vectors = decompose(theta[0] - self.core.origin * np.eye(self.width))
         moved = np.abs(values) > 1e-13 * (np.abs(values).max() + abs(self.core.origin))
-        self.span.assign(vectors[:, moved])
-        self._diagonalize(values[moved])
+        self._assign(values[moved], vectors[:, moved])
+
+    def moves_within(self, basis: Array) -> Array:
+        """Θ − Θ₁ in the coordinates of orthonormal columns that cover the span."""
+        values, vectors = self._eigen()
+        return recompose(values, adjoint(basis) @ self.span.directions(vectors, self.width))
+
+    def set_moves_within(self, basis: Array, moves: Array) -> None:
+        values, vectors = decompose(moves)
+        moved = np.abs(values) > 1e-13 * np.abs(values).max(initial=0.0)
+        self._assign(values[moved], basis @ vectors[:, moved])
+
+    def _assign(self, values: Array, directions: Array) -> None:
+        """Give Θ − Θ₁ these eigenvalues and eigenvectors, within the budget."""
+        self.span.assign(directions)
+        self._diagonalize(values)
         if self.span.rank > self.budget:
             self._settle()
 

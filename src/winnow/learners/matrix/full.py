@@ -1,14 +1,12 @@
 """Mirror descent on whole matrices."""
 
-import contextlib
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from winnow._jit import Array, compiled
-from winnow.errors import DataError, RowError
+from winnow.errors import DataError, rows_from
 from winnow.learners.batch import Batch, Instances, Rows
 from winnow.learners.descent import Descent, MirrorLearner
 from winnow.learners.matrix.weights import inner
@@ -103,15 +101,6 @@ class MatrixLearner(SpectralLearner):
 def largest(spectra: list[Array]) -> list[float]:
     """The eigenvalues of all the outputs together, largest first."""
     return np.sort(np.concatenate(spectra))[::-1].tolist()
-
-
-@contextlib.contextmanager
-def rows_from(start: int) -> Iterator[None]:
-    """Count the row of an error from `start`."""
-    try:
-        yield
-    except RowError as error:
-        raise RowError(start + error.row, error.cause) from None
 
 
 @compiled

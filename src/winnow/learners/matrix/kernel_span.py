@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 
 from winnow._jit import Array
 from winnow.errors import ModelFileError
-from winnow.learners.base import State
+from winnow.learners.base import State, padded
 from winnow.learners.batch import Instances, Rows
 from winnow.learners.kernels import Kernel
 
@@ -48,7 +48,7 @@ class KernelSpan:
             self.points = self.points if sparse.issparse(self.points) else sparse.csr_array(self.points)
             return X.replace(width=self.width).to_scipy()
         self.points = self.points.toarray() if sparse.issparse(self.points) else self.points
-        return X if X.shape[1] == self.width else np.pad(X, ((0, 0), (0, self.width - X.shape[1])))
+        return padded(X, len(X), self.width)
 
     def lengths(self, X: Instances) -> Array:
         return np.sqrt(np.maximum(self.kernel.diagonal(self._rows(X)), 0.0))

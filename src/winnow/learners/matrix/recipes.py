@@ -10,7 +10,7 @@ from winnow._jit import Array
 from winnow.errors import DataError, SettingError, choose
 from winnow.geometry import Euclidean, Geometry, Simplex
 from winnow.geometry.separable import SaturatingEntropy
-from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, positive, whole
+from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, constant_rate, positive, whole
 from winnow.learners.batch import Space
 from winnow.learners.kernels import Kernel, as_kernel
 from winnow.learners.matrix.classes import OneAgainstRest
@@ -212,7 +212,7 @@ class MatrixEG(_OnMatrices):
     def start(self, space: Space) -> Learner:
         loss = as_loss(choose("loss", self.loss, _USUAL_STEPS))
         step = as_step(_USUAL_STEPS[self.loss] if self.step is None else self.step)
-        rate = None if self.learning_rate == "auto" else positive("learning_rate, unless 'auto',", self.learning_rate)
+        rate = constant_rate(self.learning_rate)
         n, budget = self._dimension(space), self._budget()
         options: dict[str, Any] = {"classifies": False, "radius": Simplex().radius(n)}
         if len(space.shape) == 2 or isinstance(step, Implicit):

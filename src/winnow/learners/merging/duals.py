@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array
-from winnow.learners.descent import Descent
+from winnow.learners.descent import Descent, rounded_root
 from winnow.learners.matrix.dyads import DyadLearner
 from winnow.learners.merging import Blend, share_added
 from winnow.limits import require_memory
-from winnow.matrices import adjoint, decompose, recompose
 
 
 def merge_duals(learner: Any, copies: Sequence[Any], rows: Sequence[int], fresh: Any) -> Blend:
@@ -78,16 +77,10 @@ class _JointSpan:
         self.basis = np.linalg.qr(np.hstack(spans))[0]
 
     def duals(self, learner: DyadLearner) -> Array:
-        values, vectors = learner._eigen()
-        return recompose(values, adjoint(self.basis) @ learner.span.directions(vectors, learner.width))[None]
+        return learner.moves_within(self.basis)[None]
 
     def set_duals(self, learner: DyadLearner, theta: Array) -> None:
-        values, vectors = decompose(theta[0])
-        moved = np.abs(values) > 1e-13 * np.abs(values).max(initial=0.0)
-        learner.span.assign(self.basis @ vectors[:, moved])
-        learner._diagonalize(values[moved])
-        if learner.span.rank > learner.budget:
-            learner._settle()
+        learner.set_moves_within(self.basis, theta[0])
 
 
 def _merge_rates(d: Descent, copies: Sequence[Descent]) -> Array:
@@ -97,5 +90,5 @@ def _merge_rates(d: Descent, copies: Sequence[Descent]) -> Array:
     d.largest[:] = np.max([copy.largest for copy in copies], axis=0)
     d.total[:] += sum(copy.total - d.total for copy in copies)
     tuned = d.total > 0
-    d.rates[tuned] = 2.0 ** (np.floor(np.log2(d.radius / (d.largest + d.total)[tuned])) / 2)
+    d.rates[tuned] = rounded_root(d.radius / (d.largest + d.total)[tuned])
     return np.divide(d.rates, rates, out=np.ones_like(rates), where=(rates > 0) & d.step.averages)

@@ -7,7 +7,7 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import ModelFileError, RowError
-from winnow.learners.base import State
+from winnow.learners.base import State, padded
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.pca.base import Subspace, SubspaceLearner
 from winnow.learners.pca.sketch import BLENDS, EXPERTS, RATES, Sketch, track
@@ -42,9 +42,8 @@ class Tracker(SubspaceLearner):
                 width = 1 << (width - 1).bit_length()
             what = f"A basis for {self.k:,} components of {width:,} features"
             require_memory(16 * len(sketch.basis) * width, what, "Lower n_components, or hash features with `bits`.")
-            more = (0, width - len(sketch.x))
-            sketch.anchor, sketch.x = np.pad(sketch.anchor, more), np.zeros(width)
-            sketch.basis = np.pad(sketch.basis, ((0, 0), more))
+            sketch.anchor, sketch.x = padded(sketch.anchor, width), np.zeros(width)
+            sketch.basis = padded(sketch.basis, len(sketch.basis), width)
 
     def run(self, batch: Batch, learn: bool) -> None:
         sketch = self.sketch
