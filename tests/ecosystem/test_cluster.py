@@ -2,6 +2,10 @@
 
 import ipaddress
 import json
+import os
+import signal
+import subprocess
+import sys
 
 import dask.array as da
 import dask.dataframe as dd
@@ -74,6 +78,42 @@ def test_the_command_line(client, files):
     assert merged["baselines"]["constant"] == pytest.approx(alone["baselines"]["constant"])
     assert command(f"predict {files} --model m {on_cluster}").stdout == command(f"predict {names} --model m").stdout
     assert json.loads(command(f"train {files} --resume m --json {on_cluster}").stdout)["rows_seen"] == 16000
+
+
+@pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_saves_the_last_finished_round(client, table, files, monkeypatch, kind):
+    finish, expected = Rounds._finish, []
+
+    def signal_in_the_second_merge(self, *arguments):
+        finish(self, *arguments)
+        if self.merges == 2:  # The model has moved, but the round is not over.
+            signal.raise_signal(kind)
+        expected[:] = self.model.rows, self.model.coefficients()[0].copy()
+
+    monkeypatch.setattr(Rounds, "_finish", signal_in_the_second_merge)
+    result = command(f"train {files} --label y --model m --json --scheduler {client.scheduler.address}", status=130)
+    facts, model = json.loads(result.stdout), winnow.load("m")
+    assert facts["interrupted"] and facts["rows"] == facts["rows_seen"] == model.n_rows_seen_ == expected[0] < len(
+        table
+    )
+    np.testing.assert_array_equal(model.coef_, expected[1])
+    assert "They are saved in m" in result.stderr
+
+
+def test_an_interrupt_in_the_first_round_saves_nothing(client, files, monkeypatch):
+    monkeypatch.setattr(Rounds, "_finish", lambda *_: signal.raise_signal(signal.SIGINT))
+    command(f"train {files} --label y --model m --scheduler {client.scheduler.address}", status=130)
+    assert not os.path.exists("m")
+
+
+def test_ctrl_c_at_a_terminal_reaches_the_workers_too(files):
+    line = f"-m winnow train {files} --label y --model m --workers 2 --passes 100000"
+    with subprocess.Popen([sys.executable, *line.split()], stderr=subprocess.PIPE, text=True, process_group=0) as run:
+        next(line for line in run.stderr if "error rate" in line.lower())
+        os.killpg(run.pid, signal.SIGINT)
+        rest = run.stderr.read()
+    assert run.returncode == 130 and "Traceback" not in rest, rest
+    assert winnow.load("m").n_rows_seen_ >= 1024
 
 
 def test_a_bad_row_on_a_worker_is_located(client, files):

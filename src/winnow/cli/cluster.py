@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import copy
 import io
 import pickle
 import re
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from winnow import readers, store
+from winnow.cli.interrupts import Interrupts
 from winnow.cli.labels import Labels
 from winnow.cli.models import encoding_for, recipe_for, resumed_model
 from winnow.cli.options import Cluster, Display, Featuring, Reading, Training
@@ -17,7 +19,7 @@ from winnow.cli.predictions import PredictionWriter, open_predictions
 from winnow.cli.progress import Progress, scores, summary_lines
 from winnow.cli.settings import settled_task
 from winnow.cli.source import Source
-from winnow.cli.terminal import ClosedPipe, show_json
+from winnow.cli.terminal import ClosedPipe, say, show_json
 from winnow.errors import DataError, ModelFileError, SettingError
 from winnow.evaluate import Evaluation, Summary
 from winnow.learners import LEARNER_OF
@@ -27,7 +29,6 @@ from winnow.model import Model
 from winnow.parallel.cluster import connected, shared, threads_of
 from winnow.parallel.partitions import expanded, width_of
 from winnow.parallel.rounds import Rounds
-from winnow.parallel.summaries import Pooled
 from winnow.readers.options import ReadOptions
 from winnow.report.text import TITLES, as_given, counted, number
 
@@ -44,33 +45,58 @@ def train_on(
     paths, progress = _paths(data, cluster), Progress(display)
     check_outputs({"--model": training.model}, paths)
     model, source, labels = _begin(paths, training, reading, featuring)
-    evaluation, missing, passes = _pooled(model), model.missing, training.passes or 1
+    evaluation, passes = _evaluation(model), training.passes or 1
+    rows_before, missing_before = model.rows, model.missing
     progress.introduce(
         source, f"Learner {evaluation.name}, task {model.recipe.task}, {counted(len(paths), 'partition')}"
     )
     with connected(cluster.scheduler, cluster.workers) as client:
         rounds = Rounds(client, model, paths, source.options, labels.check)
-        measure, due = evaluation.summary.measures[0], 1
-        for _ in rounds.run(passes, evaluation.summary):
-            if (rows := evaluation.summary.rows) >= due:
-                figure, due = evaluation.summary.figures()[measure], 2 * rows
-                progress.say(f"{counted(rows, 'row'):>18}  {TITLES[measure]} {number(figure)}")
-    if not evaluation.summary.labelled:
-        raise DataError(f"{source.name} has no labels, so there is nothing to learn.")
-    if training.model:
-        model.notes.pop("last_run", None)
-        model.classes.numbers = {as_given(label): n for label, n in model.classes.numbers.items()}
-        store.save(model, training.model)
-    progress.missing, progress.skipped = (model.missing - missing) // passes, rounds.skipped
+        interrupts = Interrupts(nothing_to_lose=lambda: model.rows == rows_before)
+        with interrupts.held_back():
+            evaluation, interrupted = _learn_until_stopped(rounds, passes, evaluation, interrupts, progress)
+            model = evaluation.model
+            if not evaluation.summary.labelled:
+                raise DataError(f"{source.name} has no labels, so there is nothing to learn.")
+            if training.model:
+                model.notes.pop("last_run", None)
+                model.classes.numbers = {as_given(label): n for label, n in model.classes.numbers.items()}
+                store.save(model, training.model)
+    learned = model.rows - rows_before
+    progress.missing = (model.missing - missing_before) * evaluation.summary.rows // learned
+    progress.skipped = rounds.skipped
     totals = progress.totals(evaluation)
     progress.say(*summary_lines([evaluation], totals))
     progress.say(f"{counted(rounds.streams, 'stream')}, merged in {counted(rounds.merges, 'round')}")
-    if training.model:
+    if interrupted:
+        fate = f" They are saved in {training.model}." if training.model else ""
+        say(f"Interrupted after {counted(learned, 'row')}.{fate}")
+    elif training.model:
         progress.say(f"Saved the model in {training.model}")
     if display.json:
-        run = {"passes": passes, "rows_seen": model.rows, "interrupted": False}
+        run = {"passes": passes, "rows_seen": model.rows, "interrupted": interrupted}
         sharing = {"streams": rounds.streams, "rounds": rounds.merges, "model_bytes": rounds.model_bytes}
         show_json(scores(evaluation) | totals | run | sharing)
+    if interrupted:
+        raise KeyboardInterrupt
+
+
+def _learn_until_stopped(
+    rounds: Rounds, passes: int, evaluation: Evaluation, interrupts: Interrupts, progress: Progress
+) -> tuple[Evaluation, bool]:
+    """The model and its figures as of the last finished round, and whether a signal cut the next one short."""
+    finished, measure, due = None, evaluation.summary.measures[0], 1
+    try:
+        for _ in interrupts.between(rounds.run(passes, evaluation.summary)):
+            finished = copy.deepcopy(evaluation)  # A round changes the model before it waits for the workers.
+            if (rows := evaluation.summary.rows) >= due:
+                figure, due = evaluation.summary.figures()[measure], 2 * rows
+                progress.say(f"{counted(rows, 'row'):>18}  {TITLES[measure]} {number(figure)}")
+    except KeyboardInterrupt:
+        if finished is None or not finished.summary.labelled:
+            raise
+        return finished, True
+    return evaluation, False
 
 
 def _begin(
@@ -111,7 +137,7 @@ def predict_on(
     output, model = output or (None if display.json else "-"), store.load(path)
     if model.learner is None:
         raise ModelFileError(f"{path} has learned nothing yet. Train it with --resume.")
-    message, evaluation, known = pickle.dumps(model, protocol=5), _pooled(model), False
+    message, evaluation, known = pickle.dumps(model, protocol=5), _evaluation(model), False
     with contextlib.closing(Source(paths, model, reading, learn=False)) as source:
         source.head()
     tagged = tags or source.has_tags() if output else None
@@ -171,7 +197,5 @@ def _paths(data: list[str], cluster: Cluster) -> list[str]:
     return expanded(data)
 
 
-def _pooled(model: Model) -> Any:
-    evaluation = Evaluation(LEARNER_OF[type(model.recipe).__name__], model)
-    evaluation.summary = Pooled(model.recipe.task)
-    return evaluation
+def _evaluation(model: Model) -> Evaluation:
+    return Evaluation(LEARNER_OF[type(model.recipe).__name__], model)
