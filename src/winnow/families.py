@@ -14,8 +14,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from winnow._jit import Array, Part
-from winnow.errors import SettingError, choose
+from winnow.errors import choose
 from winnow.geometry import BinaryEntropy, Burg, Entropy, Euclidean, Geometry, Simplex
+from winnow.geometry.base import require_positive
 from winnow.geometry.separable import x_log_y
 
 __all__ = ["FAMILIES", "Bernoulli", "Categorical", "Family", "Gamma", "Gaussian", "Poisson", "as_family"]
@@ -126,8 +127,7 @@ class Gamma(Family):
     outcomes: ClassVar[str] = "positive numbers"
 
     def __post_init__(self) -> None:
-        if not 0 < self.shape < math.inf:
-            raise SettingError(f"The gamma family's shape must be positive, not {self.shape}.")
+        require_positive("The gamma family's shape", self.shape)
 
     def cumulant(self, theta: Any) -> float:
         return self.shape * self.geometry.potential(-_vector(theta))
