@@ -30,7 +30,7 @@ def lines(style: str, rows: int) -> list[tuple[float, str]]:
 
 
 def write(path: Path, rows: list[tuple[float, str]], size: int) -> Path:
-    """Repeat the rows up to about `size` bytes. Labels are drawn anew each time, so that none can be learned by heart."""
+    """Repeat the rows up to about `size` bytes. Labels are drawn anew each time, so none can be learned by heart."""
     bar, rng = " |" if path.suffix == ".vw" else "", np.random.default_rng(1)
     with path.open("w") as file:
         while file.tell() < max(size, 1):

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -19,6 +20,10 @@ from winnow.trace import Trace, class_trace, plain_trace
 
 # A call into a learner covers about this many products at most, so that an interrupt is never kept waiting.
 _BATCH_WORK = 2**22
+_FOR_MATRICES = {
+    "classify": " Use AutoMatrixClassifier (--learner auto-matrix).",
+    "regress": " Use MatrixEG (--learner matrix-eg).",
+}
 
 
 class Model:
@@ -43,6 +48,14 @@ class Model:
         #: What an interface keeps with the model, as plain data.
         self.notes: dict[str, Any] = {}
         self._grown: tuple[Learner, int, int] | None = None
+        #: Even predicting uses the learner's working space, so threads that share a model take turns.
+        self.lock = threading.RLock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=threading.RLock())
 
     def start(self) -> Learner:
         """A new learner for the model's features."""
@@ -50,7 +63,8 @@ class Model:
         kinds = ["matrices" if len(space.shape) == 2 else "rows", *["complex"] * space.complex]
         if refused := [kind for kind in kinds if kind not in self.recipe.accepts]:
             what = "Complex data not supported" if refused[-1] == "complex" else f"The input is {refused[0]}"
-            raise DataError(f"{what}: {type(self.recipe).__name__} takes {' or '.join(self.recipe.accepts)}.")
+            takes, way_out = " or ".join(self.recipe.accepts), _FOR_MATRICES.get(self.recipe.task, "")
+            raise DataError(f"{what}: {type(self.recipe).__name__} takes {takes}.{way_out * (refused == ['matrices'])}")
         return self.recipe.start(space)
 
     def grow(self, learner: Learner, width: int) -> None:

@@ -176,26 +176,29 @@ class OneRow:
             y = model.classes.numbers.get(y)
         elif self.task == "unsupervised":
             y = 0.0
-        if type(y) not in _NUMBERS or type(weight) not in _NUMBERS or not self._run(x, y, weight, True):
-            return None
-        model.rows += 1
+        with model.lock:
+            if type(y) not in _NUMBERS or type(weight) not in _NUMBERS or not self._run(x, y, weight, True):
+                return None
+            model.rows += 1
         return True
 
     def predict(self, x: Any) -> Any:
-        if not self._run(x, 0.0, 1.0, False):
-            return None
-        if self.task != "classify":
-            prediction = self.learner.predictions(self.scores)[0]
-            return prediction.copy() if prediction.ndim else prediction.item()
-        if self.outputs == 1:
-            return self.labels[self.scores.item() >= 0]
-        scores = self.scores[0]
-        return self.labels[int(scores[1] >= scores[0]) if self.outputs == 2 else scores.argmax()]
+        with self.model.lock:
+            if not self._run(x, 0.0, 1.0, False):
+                return None
+            if self.task != "classify":
+                prediction = self.learner.predictions(self.scores)[0]
+                return prediction.copy() if prediction.ndim else prediction.item()
+            if self.outputs == 1:
+                return self.labels[self.scores.item() >= 0]
+            scores = self.scores[0]
+            return self.labels[int(scores[1] >= scores[0]) if self.outputs == 2 else scores.argmax()]
 
     def probabilities(self, x: Any) -> dict[Any, float] | None:
-        if not self._run(x, 0.0, 1.0, False):
-            return None
-        if self.outputs == 1:
-            odds = math.exp(min(self.scores.item(), 700.0))
-            return {self.labels[0]: 1 / (1 + odds), self.labels[1]: odds / (1 + odds)}
-        return dict(zip(self.labels, np.exp(log_softmax(self.scores[0])).tolist(), strict=True))
+        with self.model.lock:
+            if not self._run(x, 0.0, 1.0, False):
+                return None
+            if self.outputs == 1:
+                odds = math.exp(min(self.scores.item(), 700.0))
+                return {self.labels[0]: 1 / (1 + odds), self.labels[1]: odds / (1 + odds)}
+            return dict(zip(self.labels, np.exp(log_softmax(self.scores[0])).tolist(), strict=True))

@@ -167,3 +167,11 @@ def test_a_shared_damaged_or_unwritable_compile_cache_does_no_harm(spawn, folder
         entry.write_bytes(entry.read_bytes()[:100])
     assert errors_of(1, "cache").count(b"Compiling") == 1
     errors_of(1, "data.vw/cache")  # No one, not even root, can make a folder inside a file.
+
+
+def test_a_bad_line_on_a_pipe_harms_no_model_and_loses_no_row(winnow, spawn):
+    winnow(f"train data.vw {SMALL} --model m")
+    before, process = Path("m").read_bytes(), spawn("train - --format vw --resume m --model m")
+    _, said = process.communicate(Path("data.vw").read_bytes() + b"1 | a:1e999\n", timeout=60)
+    assert process.returncode == 1 and b"line 401" in said and b"m.partial" in said
+    assert Path("m").read_bytes() == before and store.load("m.partial").rows == 800

@@ -4,8 +4,10 @@ import copy
 import itertools
 import pickle
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from contract.subjects import (
     COLUMNS,
@@ -172,6 +174,27 @@ def test_any_dict_alone_is_learned_as_in_a_batch(subject):
     with pytest.raises(DataError, match="infinity"):
         model.learn_one({"another": 0.3, "b": np.inf}, cut(y, 0))
     assert saved(model) == before
+
+
+@every(DEFAULTS)
+def test_threads_may_share_a_model(subject):
+    X, y = subject.stream(2, rows=600)
+    model = subject.new().fit(X, y)
+
+    def ask(rows):
+        return answers(model, rows), [model.predict_one(x) for x in rows[:40]]
+
+    parts = [X[k::3] for k in range(3)] * 4
+    with ThreadPoolExecutor(4) as threads:
+        for together, alone in zip(list(threads.map(ask, parts)), map(ask, parts), strict=True):
+            subject.agree(together[0], alone[0])
+            subject.agree(together[1], alone[1])
+
+
+def test_a_row_of_a_frame_goes_by_its_names():
+    frame = pd.DataFrame({"a": np.arange(50.0), "b": np.arange(50.0) % 7, "colour": ["red", "blue"] * 25})
+    model = winnow.AutoRegressor().fit(frame, frame.a - frame.b)
+    assert model.predict_one(frame.iloc[9][::-1]) == model.predict(frame)[9]
 
 
 @every()

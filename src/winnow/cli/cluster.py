@@ -12,12 +12,11 @@ from typing import Any
 from winnow import readers, store
 from winnow.cli.interrupts import Interrupts
 from winnow.cli.labels import Labels
-from winnow.cli.models import encoding_for, recipe_for, resumed_model
+from winnow.cli.models import beginning
 from winnow.cli.options import Cluster, Display, Featuring, Reading, Training
 from winnow.cli.outputs import check_outputs
 from winnow.cli.predictions import PredictionWriter, open_predictions
 from winnow.cli.progress import Progress, scores, summary_lines
-from winnow.cli.settings import settled_task
 from winnow.cli.source import Source
 from winnow.cli.terminal import ClosedPipe, say, show_json
 from winnow.errors import DataError, ModelFileError, SettingError
@@ -103,27 +102,14 @@ def _begin(
     paths: list[str], training: Training, reading: Reading, featuring: Featuring
 ) -> tuple[Model, Source, Labels]:
     """A model whose task and columns have been judged on the first rows."""
-    learner, settings = training.learner or "auto", training.settings or []
-    if training.resume:
-        model = resumed_model(training.resume, training, reading, featuring)
-        task: str | None = model.recipe.task
-    else:
-        task = settled_task([learner], training.task)
-        model = Model(recipe_for(learner, task, settings), encoding_for(featuring))
-    require_mergeable(model.recipe)
-    with contextlib.closing(Source(paths, model, reading, learn=True)) as source:
-        labels = Labels(source, task, stated=bool(training.task))
+    with beginning(paths, training, reading, featuring) as (model, source, labels):
+        require_mergeable(model.recipe)
         for examples in source.head():
             labels.check(examples)
-    if task is None:
-        model.recipe = recipe_for(learner, labels.task, settings)
     # How far the reader got beyond the first rows is a matter of timing, so what it found there is dropped.
     model.width = max(model.width, *map(width_of, source.head()))
     model.features = Model(model.recipe, model.features.encoding).features
     model.features.restore(source.features.state(model.width))
-    labels.declare_in(model.classes)
-    if source.classes:
-        model.notes["classes"] = source.classes
     return model, source, labels
 
 

@@ -1,8 +1,13 @@
 """The model that a training run begins with: a new one, or a saved one that the options do not contradict."""
 
+import contextlib
+from collections.abc import Iterator
+
 from winnow import store
+from winnow.cli.labels import Labels
 from winnow.cli.options import Featuring, Reading, Training
 from winnow.cli.settings import parse_settings, recipes_of, settled_task, with_settings
+from winnow.cli.source import Source
 from winnow.errors import SettingError
 from winnow.features.columns import folded
 from winnow.features.encoder import Encoding
@@ -23,7 +28,29 @@ def encoding_for(featuring: Featuring) -> Encoding:
     return Encoding(**featuring.given())
 
 
-def resumed_model(path: str, training: Training, reading: Reading, featuring: Featuring) -> Model:
+@contextlib.contextmanager
+def beginning(
+    paths: list[str], training: Training, reading: Reading, featuring: Featuring
+) -> Iterator[tuple[Model, Source, Labels]]:
+    """The model and its open data, with the task and the columns judged on the first rows."""
+    learner, settings = training.learner or "auto", training.settings or []
+    if training.resume:
+        model = _resumed_model(training.resume, training, reading, featuring)
+        task: str | None = model.recipe.task
+    else:
+        task = settled_task([learner], training.task)
+        model = Model(recipe_for(learner, task, settings), encoding_for(featuring))
+    with contextlib.closing(Source(paths, model, reading, learn=True)) as source:
+        labels = Labels(source, task, stated=bool(training.task))
+        if task is None:
+            model.recipe = recipe_for(learner, labels.task, settings)
+        labels.declare_in(model.classes)
+        if source.classes:
+            model.notes["classes"] = source.classes
+        yield model, source, labels
+
+
+def _resumed_model(path: str, training: Training, reading: Reading, featuring: Featuring) -> Model:
     model = store.load(path)
     name, features = LEARNER_OF[type(model.recipe).__name__], model.features
 

@@ -8,15 +8,14 @@ from winnow import store
 from winnow.cli.bookmark import Bookmark
 from winnow.cli.interrupts import Interrupts
 from winnow.cli.labels import Labels
-from winnow.cli.models import encoding_for, recipe_for, resumed_model
+from winnow.cli.models import beginning
 from winnow.cli.options import Display, Featuring, Reading, Training
 from winnow.cli.outputs import check_outputs
 from winnow.cli.predictions import PredictionWriter, open_predictions
 from winnow.cli.progress import Progress, missing_values, scores, summary_lines
-from winnow.cli.settings import settled_task
 from winnow.cli.source import Source, Store
 from winnow.cli.terminal import ClosedPipe, say, show_json
-from winnow.errors import DataError, SettingError
+from winnow.errors import DataError, SettingError, WinnowError
 from winnow.evaluate import Evaluation
 from winnow.features.examples import Examples
 from winnow.learners import LEARNER_OF
@@ -29,21 +28,8 @@ from winnow.trace import Trace
 
 def train(data: list[str], training: Training, reading: Reading, featuring: Featuring, display: Display) -> None:
     _check_usage(data, training, display)
-    progress, learner, settings = Progress(display), training.learner or "auto", training.settings or []
-    if training.resume:
-        model = resumed_model(training.resume, training, reading, featuring)
-        task: str | None = model.recipe.task
-    else:
-        task = settled_task([learner], training.task)
-        model = Model(recipe_for(learner, task, settings), encoding_for(featuring))
-    with contextlib.closing(Source(data, model, reading, learn=True)) as source:
-        labels = Labels(source, task, stated=bool(training.task))
-        if task is None:
-            model.recipe = recipe_for(learner, labels.task, settings)
-        _check_matrices(model, source)
-        labels.declare_in(model.classes)
-        if source.classes:
-            model.notes["classes"] = source.classes
+    progress = Progress(display)
+    with beginning(data, training, reading, featuring) as (model, source, labels):
         Trainer(model, source, labels, training, progress).run(display.json)
 
 
@@ -63,16 +49,6 @@ def _check_usage(data: list[str], training: Training, display: Display) -> None:
     check_outputs(outputs, data)
     if training.report:
         require_extra()
-
-
-def _check_matrices(model: Model, source: Source) -> None:
-    space, recipe = model.features.space, model.recipe
-    if space and len(space.shape) == 2 and "matrices" not in recipe.accepts:
-        way_out = {"classify": "--learner auto-matrix", "regress": "--learner matrix-eg"}.get(recipe.task)
-        raise DataError(
-            f"{source.name} holds matrices, and the learner {LEARNER_OF[type(recipe).__name__]} takes rows. "
-            f"Use {way_out or 'a matrix learner from winnow list'}."
-        )
 
 
 class Trainer:
@@ -124,11 +100,11 @@ class Trainer:
         if self.bookmark.to_skip:
             say("warning: The model has learned more rows of this data than were given now, so all were skipped.")
 
-    def save(self, finished: bool) -> None:
+    def save(self, finished: bool, suffix: str = "") -> None:
         if self.training.model:
             self.bookmark.note(finished)
             self.model.classes.numbers = {as_given(label): n for label, n in self.model.classes.numbers.items()}
-            store.save(self.model, self.training.model)
+            store.save(self.model, self.training.model + suffix)
 
     def _introduce(self) -> None:
         plan = f"Learner {self.evaluation.name}, task {self.model.recipe.task}"
@@ -148,6 +124,12 @@ class Trainer:
             if self.model.rows == self.rows_before:
                 raise
             return stop
+        except WinnowError:
+            if self.source.live and self.training.model and self.model.rows > self.rows_before:
+                # A pipe cannot be read again, and a run that fails must leave the saved model as it was.
+                self.save(finished=False, suffix=".partial")
+                say(f"The rows before the error are learned in {self.training.model}.partial")
+            raise
         return None
 
     def _batches(self, first_pass: bool) -> Iterator[Examples]:

@@ -135,6 +135,12 @@ class Estimator(Recipe, BaseEstimator):
     def _advance(self, X: Any, y: Any, sample_weight: Any, classes: Any, traced: bool) -> list[Any]:
         """Learn, going on from the model's state. When traced, the classes are taken from `y`."""
         model = vars(self).get("model_") or self._new_model()
+        with model.lock:
+            return self._advance_or_undo(model, X, y, sample_weight, classes, traced)
+
+    def _advance_or_undo(
+        self, model: Model, X: Any, y: Any, sample_weight: Any, classes: Any, traced: bool
+    ) -> list[Any]:
         mark, known, accepted = model.features.mark(), model.classes.copy(), model.accepted
         try:
             examples = self._examples(model, X, y, sample_weight, learn=True)
@@ -171,7 +177,8 @@ class Estimator(Recipe, BaseEstimator):
 
     def _trace(self, X: Any, model: Model | None = None) -> Trace:
         model = model or self._fitted()
-        return Trace.join(list(model.run(self._examples(model, X, None, None, learn=False), learn=False)))
+        with model.lock:
+            return Trace.join(list(model.run(self._examples(model, X, None, None, learn=False), learn=False)))
 
     def _trace_one(self, x: Any) -> Trace:
         if (model := vars(self).get("model_")) is None:
@@ -271,6 +278,8 @@ def _require_labels(examples: Examples) -> None:
 def _one_row(x: Any) -> Any:
     if isinstance(x, Mapping):
         return [x]
+    if hasattr(x, "iloc") and x.ndim == 1 and all(isinstance(name, str) for name in x.index):
+        return x.to_frame().T.infer_objects()  # A row of a pandas frame.
     return x.reshape(1, -1) if hasattr(x, "tocsr") else np.asarray(x)[None]
 
 

@@ -22,7 +22,8 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
     """Write the model's settings and all its state, atomically, in the file format of the command line."""
     inner: Model = vars(model).get("model_") or model._new_model()
     inner.notes["estimator"] = {"passes": model.passes, "verbose": model.verbose}
-    store.save(inner, path)
+    with inner.lock:
+        store.save(inner, path)
 
 
 def load(path: str | os.PathLike[str], **own: Any) -> Any:

@@ -11,7 +11,7 @@ from winnow.errors import DataError
 from winnow.estimators.base import Classifier, Estimator, Regressor
 from winnow.features.examples import Examples
 from winnow.features.screening import screen
-from winnow.learners.base import padded
+from winnow.learners.arrays import padded
 from winnow.learners.batch import Rows
 from winnow.learners.matrix import recipes
 from winnow.model import Model

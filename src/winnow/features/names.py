@@ -12,6 +12,7 @@ import numpy as np
 from winnow._jit import Array, Struct, compiled, inlined, prefetch, shared
 from winnow._jit.words import at, byte_at, times, wide, word_at
 from winnow.errors import LimitError
+from winnow.learners.arrays import padded
 from winnow.limits import MAX_FEATURES, require_memory
 
 #: What a look-up gives in place of a number: the name is new and may not be added, or there is no room for it.
@@ -89,7 +90,7 @@ class NameTable(Struct):
             if needed > LOW_HALF:
                 raise LimitError(f"The names of the features take more than 4 GB. {_WAY_OUT}")
             require_memory(2 * needed, "The names of the features", _WAY_OUT)
-            self.pool = _extended(self.pool[: self.pooled], min(2 * needed, LOW_HALF))
+            self.pool = padded(self.pool[: self.pooled], min(2 * needed, LOW_HALF))
         if (needed := self.count + names) > len(self.words):
             if needed > MAX_FEATURES:
                 raise LimitError(f"There are more than {MAX_FEATURES:,} features. {_WAY_OUT}")
@@ -97,8 +98,8 @@ class NameTable(Struct):
             while _capacity(cells) < needed:
                 cells *= 2
             require_memory(16 * cells + 12 * _capacity(cells), f"The names of {needed:,} features", _WAY_OUT)
-            words = _extended(self.words[: self.count], _capacity(cells))
-            kinds = _extended(self.kinds[: self.count], _capacity(cells))
+            words = padded(self.words[: self.count], _capacity(cells))
+            kinds = padded(self.kinds[: self.count], _capacity(cells))
             # The old cells are freed before the new ones are touched.
             self.cells, self.kinds, self.words = np.zeros(2 * cells, np.int64), kinds, words
             _refill(self)
@@ -151,7 +152,7 @@ class NameTable(Struct):
             start, end = (words[long[[0, -1]]] & LOW_HALF).tolist()
             end += 4 + pooled_size(self.pool, end)
             words[long] -= start
-        return words, kinds, _extended(self.pool[start:end], end - start + 8)
+        return words, kinds, padded(self.pool[start:end], end - start + 8)
 
 
 @inlined
@@ -195,12 +196,6 @@ def look_up(table: NameTable, word: int, kind: int, text: Array, start: int, end
 def _capacity(cells: int) -> int:
     """A small table is kept sparse, because each further probe is a mispredicted branch."""
     return min(cells // 4 if cells <= 2**19 else cells * 3 // 4, MAX_FEATURES)
-
-
-def _extended(array: Array, length: int) -> Array:
-    longer = np.zeros(length, array.dtype)
-    longer[: len(array)] = array
-    return longer
 
 
 @compiled

@@ -7,7 +7,8 @@ import numpy as np
 
 from winnow._jit import Array, Struct, compiled, direct, inlined, scratch
 from winnow.errors import RowError
-from winnow.learners.base import Learner, State, with_outputs
+from winnow.learners.arrays import with_outputs
+from winnow.learners.base import Learner, State
 from winnow.learners.batch import Batch, Instances
 from winnow.learners.steps import Explicit
 from winnow.losses import Loss

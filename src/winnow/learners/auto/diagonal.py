@@ -20,8 +20,8 @@ from winnow._jit.vectors import (
     tile,
     total,
 )
+from winnow.learners.arrays import aligned_zeros, lengthened, with_outputs
 from winnow.learners.auto.lanes import SPARE, Diagonal, constants
-from winnow.learners.base import aligned_zeros, lengthened, with_outputs
 
 # The spare lane of a feature's first line holds 1/scale, and its number among the columns (from 1; 0 for none).
 INVERSE_SCALE, COLUMN = SPARE, 8 + SPARE

@@ -6,6 +6,7 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import ModelFileError
+from winnow.learners.arrays import aligned_zeros
 from winnow.learners.auto.columns import Columns
 from winnow.learners.auto.diagonal import COLUMN, INVERSE_SCALE, DiagonalLanes
 from winnow.learners.auto.full import FullLanes
@@ -16,7 +17,7 @@ from winnow.learners.auto.opening import OPENING_ROWS, Opening, present
 from winnow.learners.auto.scaling import Scaled
 from winnow.learners.auto.stack import Stack
 from winnow.learners.auto.target import Target
-from winnow.learners.base import Learner, State, aligned_zeros
+from winnow.learners.base import Learner, State
 from winnow.learners.batch import Batch
 
 # In a wide stream, the features that are columns are those in at least this share of the first rows.

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from winnow._jit import Array, Struct, scratch
+from winnow.learners.arrays import pad_fields, padded
 from winnow.learners.auto_matrix.algebra import principal_rows, products
-from winnow.learners.base import pad_fields, padded
 
 RANK = 24
 #: A class takes in its new rows when they are as many as the old ones, or this many.

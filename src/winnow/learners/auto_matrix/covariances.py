@@ -8,9 +8,10 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import ModelFileError
+from winnow.learners.arrays import padded
 from winnow.learners.auto_matrix.mixer import Mixer, mix
 from winnow.learners.auto_matrix.ridge import RANK, RIDGES, Ridge
-from winnow.learners.base import Learner, State, padded
+from winnow.learners.base import Learner, State
 from winnow.learners.batch import Batch
 from winnow.limits import require_memory
 from winnow.matrices import check_instances, spectral

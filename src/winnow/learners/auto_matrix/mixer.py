@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, dot, scratch
+from winnow.learners.arrays import pad_fields, padded
 from winnow.learners.auto_matrix.algebra import forward_solve
-from winnow.learners.base import pad_fields, padded
 
 #: The mixer forgets this share of its certainty with each row, so that it keeps up with experts that improve.
 FORGETTING = 1 / 2000

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array, Struct, four_dots, inlined, scratch
+from winnow.learners.arrays import pad_fields, padded
 from winnow.learners.auto_matrix.algebra import forward_solve, products
-from winnow.learners.base import pad_fields, padded
 
 #: A local subspace is spanned by this many rows (a multiple of 4), and is worked out for this many classes.
 SPAN, CONTENDERS = 12, 4

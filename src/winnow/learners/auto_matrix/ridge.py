@@ -4,8 +4,9 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import ModelFileError
+from winnow.learners.arrays import lengthened, padded
 from winnow.learners.auto_matrix.algebra import principal_rows
-from winnow.learners.base import State, lengthened, padded
+from winnow.learners.base import State
 from winnow.matrices import adjoint
 
 #: The regulariser of each lane, for rows of mean squared norm 1.

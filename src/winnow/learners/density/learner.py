@@ -7,7 +7,8 @@ import numpy as np
 from winnow._jit import Array
 from winnow.errors import RowError
 from winnow.families import Categorical, Family
-from winnow.learners.base import Learner, lengthened
+from winnow.learners.arrays import lengthened
+from winnow.learners.base import Learner
 from winnow.learners.batch import Batch, Instances, Rows, Space
 from winnow.learners.density.rules import MinimaxBernoulli, Rule
 

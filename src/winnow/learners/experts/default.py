@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from winnow._jit import Array, Struct, dot, larger, scratch
-from winnow.learners.base import pad_fields
+from winnow.learners.arrays import pad_fields
 from winnow.learners.experts.charges import OwnLoss
 from winnow.learners.experts.panel import Panel, empty
 from winnow.learners.experts.polynomial import Polynomial, Usual

@@ -6,7 +6,7 @@ import numpy as np
 
 from winnow._jit import Array, Struct, dot, exp, larger, log, scratch, shared
 from winnow.geometry import Simplex
-from winnow.learners.base import pad_fields
+from winnow.learners.arrays import pad_fields
 from winnow.learners.experts.panel import Panel, empty
 
 # A tuned rate is infinite until the experts' losses differ. This stands for that, and leaves 0·η = 0.

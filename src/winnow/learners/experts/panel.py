@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, direct, scratch
-from winnow.learners.base import Learner, pad_fields
+from winnow.learners.arrays import pad_fields
+from winnow.learners.base import Learner
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.experts.charges import OwnLoss
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow._jit import Array, Struct, dot, larger, scratch
-from winnow.learners.base import pad_fields
+from winnow.learners.arrays import pad_fields
 from winnow.learners.experts.panel import Panel, empty
 
 # A guarded round counts for at most this many usual ones.

@@ -7,7 +7,7 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import DataError, RowError
-from winnow.learners.base import lengthened
+from winnow.learners.arrays import lengthened
 from winnow.learners.batch import Batch, Instances, Rows
 from winnow.learners.experts.charges import Tangent
 from winnow.learners.experts.exponential import Exponential

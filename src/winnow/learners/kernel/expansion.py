@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, dot, scratch
-from winnow.learners.base import padded, with_outputs
+from winnow.learners.arrays import padded, with_outputs
 
 
 class Expansion(Struct):

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from winnow.errors import ModelFileError, RowError, rows_from
-from winnow.learners.base import State, lengthened
+from winnow.learners.arrays import lengthened
+from winnow.learners.base import State
 from winnow.learners.batch import Batch
 from winnow.learners.descent import MirrorLearner
 from winnow.learners.kernel.expansion import Expansion, settle

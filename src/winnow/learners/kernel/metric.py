@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array
-from winnow.learners.base import padded
+from winnow.learners.arrays import padded
 from winnow.learners.batch import Rows
 from winnow.learners.kernels import Linear, squared_norms
 

@@ -11,7 +11,8 @@ import numpy as np
 from winnow._jit import Array, Struct, add, compiled, scratch
 from winnow.errors import ModelFileError
 from winnow.geometry import Geometry
-from winnow.learners.base import State, aligned_zeros, with_outputs
+from winnow.learners.arrays import aligned_zeros, with_outputs
+from winnow.learners.base import State
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.descent import MirrorLearner
 from winnow.learners.linear.weights import VectorWeights

@@ -7,7 +7,7 @@ import numpy as np
 
 from winnow._jit import Array, Struct, inlined, scratch
 from winnow._jit.vectors import Vector, fold, fold_four, join, load, quarters, splat, store, tile
-from winnow.learners.base import aligned_zeros, with_outputs
+from winnow.learners.arrays import aligned_zeros, with_outputs
 
 
 @inlined

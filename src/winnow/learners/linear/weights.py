@@ -7,7 +7,8 @@ import numpy as np
 from winnow._jit import Array, Struct, add, compiled, larger, prefetch, scratch, shared
 from winnow.errors import LimitError, ModelFileError
 from winnow.geometry import Geometry
-from winnow.learners.base import State, aligned_zeros, with_outputs
+from winnow.learners.arrays import aligned_zeros, with_outputs
+from winnow.learners.base import State
 from winnow.learners.batch import Rows
 
 _EPSILON = 2.0**-52

@@ -8,7 +8,8 @@ from scipy import linalg, sparse
 
 from winnow._jit import Array
 from winnow.errors import ModelFileError
-from winnow.learners.base import State, padded
+from winnow.learners.arrays import padded
+from winnow.learners.base import State
 from winnow.learners.batch import Instances, Rows
 from winnow.learners.kernels import Kernel
 

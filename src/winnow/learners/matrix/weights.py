@@ -8,7 +8,8 @@ import numpy as np
 from winnow._jit import Array, compiled, dot, inlined
 from winnow.errors import ModelFileError
 from winnow.geometry import Euclidean, Geometry
-from winnow.learners.base import State, with_outputs
+from winnow.learners.arrays import with_outputs
+from winnow.learners.base import State
 from winnow.learners.batch import Instances, Rows
 from winnow.learners.linear.weights import within_domain
 from winnow.limits import require_memory

@@ -7,7 +7,8 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import ModelFileError, RowError
-from winnow.learners.base import State, padded
+from winnow.learners.arrays import padded
+from winnow.learners.base import State
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.pca.base import Subspace, SubspaceLearner
 from winnow.learners.pca.sketch import BLENDS, EXPERTS, RATES, Sketch, track
