@@ -29,11 +29,11 @@ def sparse_rows(rows: int, columns: int, per_row: int, classes: int = 2, zipf: b
     return X, labels_for(X, classes)
 
 
-def write_vw(path: Path, X, labels, repeats: int = 1) -> Path:
+def write_vw(path: Path, X, labels) -> Path:
     X = sparse.csr_array(X)
     tokens = np.char.add(np.char.add(X.indices.astype(str), ":"), np.char.mod("%.9g", X.data)).tolist()
     rows = zip(labels, X.indptr, X.indptr[1:], strict=False)
-    path.write_text("".join(f"{label} | {' '.join(tokens[start:end])}\n" for label, start, end in rows) * repeats)
+    path.write_text("".join(f"{label} | {' '.join(tokens[start:end])}\n" for label, start, end in rows))
     return path
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.datasets import load_svmlight_file
 from sklearn.metrics import log_loss
 
 import winnow
 from benchmarks.harness import Context, Result, winnow_command
+from benchmarks.suites.quality import CLASSIFY, load
 from winnow import dask
 
 
@@ -38,8 +38,8 @@ def split(X: Any, y: Any, count: int) -> list[tuple[Any, Any]]:
 
 def quality(context: Context, client: Any) -> Iterator[Result]:
     streams = {"dense": dense(context.size(40_000), 100, 2), "words": words(context.size(60_000))}
-    if path := context.file("a9a.svm"):
-        streams["a9a"] = load_svmlight_file(str(path))
+    for name in filter(context.file, ("a9a.svm", "sms.tsv", "digits.csv.gz", "mnist5k.csv.gz")):
+        streams[name] = load(context.file(name), CLASSIFY[name])
     for name, (X, y) in streams.items():
         if context.only not in (work := f"held-out log loss, {name}"):
             continue

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from river import linear_model, preprocessing
-from scipy import sparse
 from sklearn.linear_model import Perceptron, SGDClassifier, SGDRegressor
 
 import winnow
@@ -79,24 +78,23 @@ def width(context: Context) -> Iterator[Result]:
 
 
 def against_vw(context: Context) -> Iterator[Result | None]:
-    block, repeats = context.size(20_000), 10
+    rows = context.size(200_000)
     for shape, make, classes, target in [
-        ("sparse, 50 of 2¹⁸", lambda: sparse_rows(block, 2**18, 50), 2, "3×"),
-        ("sparse, 100 as uneven as words", lambda: sparse_rows(block, 2**18, 100, zipf=True), 2, "3×"),
-        ("sparse, 10 of 2²⁰", lambda: sparse_rows(5 * block, 2**20, 10), 2, ""),
-        ("dense, 20 columns", lambda: dense_rows(2 * block, 20), 2, ""),
-        ("dense, 100 columns", lambda: dense_rows(block // 2, 100), 2, ""),
-        ("dense, 5,000 columns", lambda: dense_rows(max(block // 100, 5), 5000), 2, ""),
-        ("sparse, 100 classes", lambda: sparse_rows(block // 5, 2**12, 50, 100, zipf=True), 100, ""),
+        ("sparse, 50 of 2¹⁸", lambda: sparse_rows(rows, 2**18, 50), 2, "3×"),
+        ("sparse, 100 as uneven as words", lambda: sparse_rows(rows, 2**18, 100, zipf=True), 2, "3×"),
+        ("sparse, 10 of 2²⁰", lambda: sparse_rows(5 * rows, 2**20, 10), 2, ""),
+        ("dense, 20 columns", lambda: dense_rows(2 * rows, 20), 2, ""),
+        ("dense, 100 columns", lambda: dense_rows(rows // 2, 100), 2, ""),
+        ("dense, 5,000 columns", lambda: dense_rows(max(rows // 100, 5), 5000), 2, ""),
+        ("sparse, 100 classes", lambda: sparse_rows(rows // 5, 2**12, 50, 100, zipf=True), 100, ""),
     ]:
         if context.only not in (work := f"AutoClassifier, {shape}"):
             continue
         X, y = make()
         labels, options = vw_labels(y, classes)
-        text = write_vw(context.scratch / "rows.vw", X, labels, repeats)
+        text = write_vw(context.scratch / "rows.vw", X, labels)
         cache = ["-d", text, "--cache_file", context.scratch / "rows.cache", *options]
         run_vw("--kill_cache", *cache)
-        X, y = (sparse.vstack if sparse.issparse(X) else np.vstack)([X] * repeats), np.tile(y, repeats)
         yield context.race(
             work, lambda X=X, y=y: winnow.AutoClassifier().fit(X, y), "VW's cache", lambda c=cache: run_vw(*c), target
         )

@@ -31,6 +31,14 @@ def categories(rows: int, distinct: int) -> pd.DataFrame:
     return pd.DataFrame({f"c{j}": np.char.add("v", column.astype(str)) for j, column in enumerate(draws)})
 
 
+def labelled(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(_label=np.random.default_rng(1).choice([-1, 1], len(frame)))
+
+
+def gappy(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.mask(np.random.default_rng(2).random(frame.shape) < 0.9).assign(_label=frame["_label"])
+
+
 def texts(rows: int) -> list[str]:
     words = np.char.add("Word", (np.random.default_rng(0).zipf(1.2, (rows, 100)) % 50_000).astype(str))
     return list(map(" ".join, words.tolist()))
@@ -73,15 +81,16 @@ def files(context: Context) -> Iterator[Result | None]:
             repeated(path, numeric(context.size(rows), 20), context.size(size))
             yield context.race(work, train, "vw --csv", vw, target)
             yield Result(f"{work}: peak memory", train(), "MB", target="flat")
-    for work, make, label in [
-        ("Read a CSV of 20 numbers", lambda: numeric(context.size(200_000), 20), "_label"),
-        ("Read a CSV of 7,129 numbers", lambda: numeric(context.size(72), 7129), "_label"),
-        ("Read a CSV of a million categories", lambda: categories(context.size(300_000), 300_000), None),
+    for name, make, size in [
+        ("5,000 numbers", lambda: numeric(context.size(200), 5000), 10**8),
+        ("20 numbers, 90% missing", lambda: gappy(numeric(context.size(50_000), 20)), 10**8),
+        ("a million categories", lambda: labelled(categories(context.size(10**6), 200_000)), 2 * 10**8),
     ]:
-        if context.only in work:
-            repeated(path, make(), 0)
-            yield context.race(work, lambda label=label: read_all(path, label), "pandas", lambda: pd.read_csv(path))
-    frame = numeric(context.size(50_000), 20)
+        if context.only in (work := f"CSV of {name} to a saved model, {size / 1e6:.0f} MB"):
+            repeated(path, make(), context.size(size))
+            train()  # Compiling is not timed.
+            yield context.race(work, train, "vw --csv", vw)
+    frame = numeric(context.size(500_000), 20)
     frame.to_parquet(parquet := path.with_suffix(".parquet"))
     frame.to_json(lines := path.with_suffix(".jsonl"), orient="records", lines=True)
     yield context.race("Read Parquet", lambda: read_all(parquet), "pandas", lambda: pd.read_parquet(parquet))

@@ -48,6 +48,12 @@ def run(context: Context) -> Iterator[Result | None]:
     def theirs(path: Path) -> float:
         return vw_command("-d", path, "--loss_function", "logistic", "-f", folder / "vw.model")
 
+    def we_predict(path: Path) -> float:
+        return winnow_command("predict", path, "--model", folder / "model", "--output", folder / "out.csv")
+
+    def they_predict(path: Path) -> float:
+        return vw_command("-d", path, "-t", "-i", folder / "vw.model", "-p", folder / "out.txt")
+
     for style, formats in (("numbers", ("vw", "svm")), ("words", ("vw",))):
         rows = lines(style, min(context.size(BLOCK_ROWS), BLOCK_ROWS))
         twin = write(folder / "big.vw", rows, size)  # VW reads its own syntax only.
@@ -57,9 +63,12 @@ def run(context: Context) -> Iterator[Result | None]:
             path = twin if format == "vw" else write(folder / "big.svm", rows, size)
             work = f"{path.stat().st_size / 1e6:,.0f} MB of .{format} text, names are {style}"
             yield context.race(f"train: {work}", lambda p=path: ours(p), "VW", lambda p=twin: theirs(p), "2×")
+            if format == "vw" and context.only in (name := f"predict: {work}"):
+                ours(path), theirs(path)
+                yield context.race(name, lambda p=path: we_predict(p), "VW", lambda p=path: they_predict(p), "2×")
             if context.only in (name := f"read: {work}"):
                 taken = seconds(lambda p=path: sum(map(len, read([p], Features(), ReadOptions(), True))))
-                yield Result(name, path.stat().st_size / 1e6 / taken, "MB/s", target="800 MB/s")
+                yield Result(name, path.stat().st_size / 1e6 / taken, "MB/s")
         (folder / "big.svm").unlink(missing_ok=True)
 
     small = folder / "small.vw"
