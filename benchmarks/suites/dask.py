@@ -58,13 +58,14 @@ def run(context: Context) -> Iterator[Result | None]:
     with dask.local_cluster(2) as client:
         yield from quality(context, client)
         for name, cls, rows, columns, classes in (
+            ("auto, 100 columns, 10 classes, long", winnow.AutoClassifier, 1_600_000, 100, 10),
             ("auto, 100 columns, 10 classes", winnow.AutoClassifier, 400_000, 100, 10),
             ("auto, 100 columns, tiny", winnow.AutoClassifier, 4_000, 100, 2),
-            ("Matrix Winnow, n = 64", winnow.MatrixWinnow, 200_000, 64, 2),
+            ("Matrix Winnow, n = 64", winnow.MatrixWinnow, 2_000_000, 64, 2),
         ):
             if context.only in (work := f"two workers, {name}"):
                 X, y = dense(context.size(rows), columns, classes)
-                parts = [client.submit(tuple, part, pure=False) for part in split(X, y, 2)]
+                parts = client.scatter(split(X, y, 2), hash=False)
                 yield context.race(
                     work,
                     lambda cls=cls, parts=parts: dask.fit(cls(), parts, client=client),

@@ -5,7 +5,7 @@ import pytest
 
 from winnow.features.encoder import Features
 from winnow.readers.options import ReadOptions
-from winnow.readers.tables import delimited, json_lines, layout, lines, read_table
+from winnow.readers.tables import delimited, json_lines, layout, lines, parser, read_table
 
 
 def _named(features, rows):
@@ -42,9 +42,11 @@ def read(tmp_path):
     return read
 
 
-@pytest.fixture
-def small_blocks(monkeypatch):
+@pytest.fixture(params=["duckdb", "short cut"])
+def small_blocks(monkeypatch, request):
     """Judge a file on few rows, and cut it into many blocks."""
+    if request.param == "short cut":
+        monkeypatch.setattr(parser, "LONG_BLOCK", 1)
     monkeypatch.setattr(lines, "PEEK_BYTES", 64)
     monkeypatch.setattr(layout, "judged_rows", lambda width: 5)
     monkeypatch.setattr(layout, "_HEAD_ROWS", 5)

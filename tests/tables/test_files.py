@@ -225,3 +225,40 @@ def test_nested_json_strings_that_spell_numbers_are_numbers(read):
     rows = [{"user": {"age": age, "home": {"floor": "2", "city": "Oslo"}}, "y": 1} for age in ("27", "31")]
     found = read("".join(json.dumps(row) + "\n" for row in rows), "t.jsonl", label="y")
     assert found.rows == [{"user.age": age, "user.home.floor": 2, "user.home.city=Oslo": 1} for age in (27, 31)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_short_cut_reads_what_duckdb_reads(read, monkeypatch, seed):
+    rng, delimiter = np.random.default_rng(seed), ",;\t|"[seed % 4]
+    odd = [
+        "",
+        "NA",
+        "?",
+        " 1",
+        "1e3",
+        "-.5",
+        "+2.",
+        "1.2.3",
+        "-",
+        "nan",
+        "inf",
+        "é",
+        f"1{delimiter}2",
+        "1\n",
+        "12345678",
+    ]
+    rows = [[repr(rng.normal()), f"{rng.normal():.3f}", rng.choice(["é", " b", ""]), "?", "1"] for _ in range(1500)]
+    for row in rows[::3]:
+        row[3] = str(rng.integers(10**9))
+    for row in rng.choice(range(1100, 1500), seed):
+        rows[row][rng.integers(5)] = rng.choice(odd)
+    content = "".join(delimiter.join(row) + "\n" for row in [["a", "b", "c", "d", "y"], *rows])
+    monkeypatch.setattr("winnow.readers.tables.delimited.BLOCK_BYTES", 2000)
+    monkeypatch.setattr("winnow.readers.tables.delimited.BYTES_A_COLUMN", 1)
+    monkeypatch.setattr("winnow.readers.tables.layout.judged_rows", lambda width: 50)
+    monkeypatch.setattr("winnow.readers.tables.lines.PEEK_BYTES", 2000)
+    expected = read(content, label="y", skip_bad_rows=True)
+    monkeypatch.setattr("winnow.readers.tables.parser.LONG_BLOCK", 1)
+    found = read(content, label="y", skip_bad_rows=True)
+    assert (found.error, found.rows, found.lines) == (None, expected.rows, expected.lines)
+    np.testing.assert_array_equal(found.labels, expected.labels)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, dot, exp, inlined, sinh
+from winnow._jit import Array, dot, exp, inlined, larger, sinh
 from winnow.geometry.base import Geometry, require_positive
 
 #: Winnow's weights and scores stop growing at e to this power, far above any threshold, and so never overflow.
@@ -93,7 +93,7 @@ class SaturatingEntropy(Entropy):
     """Winnow's geometry, with weights that stop short of overflow. The dual weights are never clipped."""
 
     def inverse_link(self, theta: Any) -> Any:
-        return exp(np.minimum(theta, SATURATION))
+        return exp(-larger(-theta, -SATURATION))
 
 
 class BinaryEntropy(Geometry):

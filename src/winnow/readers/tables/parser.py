@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from winnow.features.cells import NO_VALUE
-from winnow.readers.tables import database
+from winnow.readers.tables import database, plain
 from winnow.readers.tables.records import Dialect
 
 _QUERY = """
@@ -19,6 +19,8 @@ SELECT {wanted} FROM read_csv(
     parallel = $parallel, max_line_size = $size, buffer_size = $size
 )"""
 _PIECES = 4
+#: A shorter block is not worth compiling the short cut for.
+LONG_BLOCK = 2**20
 
 
 class Parser:
@@ -43,14 +45,21 @@ class Parser:
 
     def parse(self, text: bytes, count: int, decimal: str, serial: bool) -> dict[int, Any] | None:
         """The wanted columns, as floats or else as lists of strings. None unless the text is `count` good rows."""
-        import duckdb
-
         if not text:
             return {position: [] for position in self.wanted}
+        quoted = bool(self.quote) and self.quote.encode() in text
+        if len(text) >= LONG_BLOCK and not quoted and decimal == "." and self.delimiter not in "+-.eE0123456789":
+            columns = sorted(self.plain), [at for at in self.wanted if at not in self.plain]
+            if cells := plain.split(text, count, self.delimiter.encode(), self.width, columns, self.missing):
+                return cells
+        # A thread that starts in mid-block cannot be sure of what is quoted.
+        return self._query(text, count, decimal, parallel=not (serial or quoted) and count > 100 * _PIECES)
+
+    def _query(self, text: bytes, count: int, decimal: str, parallel: bool) -> dict[int, Any] | None:
+        import duckdb
+
         self.scratch.unlink(missing_ok=True)  # Writing over a file would make some file systems flush it to disk.
         self.scratch.write_bytes(text)
-        # A thread that starts in mid-block cannot be sure of what is quoted.
-        parallel = not serial and count > 100 * _PIECES and not (self.quote and self.quote.encode() in text)
         parameters = {
             "path": database.pattern(str(self.scratch)),
             "delimiter": self.delimiter,
