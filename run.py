@@ -15,5 +15,5 @@ if not python.exists():
 package = f"{root}[test]" if command == "test" else str(root)
 subprocess.run([python, "-m", "pip", "install", "--quiet", "--editable", package], check=True)
 if command == "test":
-    sys.exit(subprocess.call([python, "-m", "pytest", "-n", "auto", *arguments], cwd=root))
+    sys.exit(subprocess.call([python, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *arguments], cwd=root))
 sys.exit(subprocess.call([python, "-m", "winnow", command, *arguments]))
