@@ -175,3 +175,11 @@ def test_a_bad_line_on_a_pipe_harms_no_model_and_loses_no_row(winnow, spawn):
     _, said = process.communicate(Path("data.vw").read_bytes() + b"1 | a:1e999\n", timeout=60)
     assert process.returncode == 1 and b"line 401" in said and b"m.partial" in said
     assert Path("m").read_bytes() == before and store.load("m.partial").rows == 800
+
+
+def test_what_a_failed_pipe_taught_replaces_no_other_file(spawn):
+    Path("m.partial").write_text("my notes")
+    process = spawn(f"train - --format vw {SMALL} --model m")
+    _, said = process.communicate(Path("data.vw").read_bytes() + b"1 | a:1e999\n", timeout=60)
+    assert process.returncode == 1 and b"line 401" in said and b"could not be saved" in said
+    assert Path("m.partial").read_text() == "my notes"

@@ -78,7 +78,7 @@ class Trainer:
                     open_predictions(training.predictions, self.source.live, tagged, classes)
                 )
             stopped = self._learn_until_stopped()
-            self.save(finished=stopped is None)
+            self.save(training.model, finished=stopped is None)
         if not isinstance(stopped, ClosedPipe):
             self._give_account(json, interrupted=stopped is not None)
         if isinstance(stopped, KeyboardInterrupt):
@@ -100,11 +100,11 @@ class Trainer:
         if self.bookmark.to_skip:
             say("warning: The model has learned more rows of this data than were given now, so all were skipped.")
 
-    def save(self, finished: bool, suffix: str = "") -> None:
-        if self.training.model:
+    def save(self, path: str | None, finished: bool) -> None:
+        if path:
             self.bookmark.note(finished)
             self.model.classes.numbers = {as_given(label): n for label, n in self.model.classes.numbers.items()}
-            store.save(self.model, self.training.model + suffix)
+            store.save(self.model, path)
 
     def _introduce(self) -> None:
         plan = f"Learner {self.evaluation.name}, task {self.model.recipe.task}"
@@ -126,11 +126,18 @@ class Trainer:
             return stop
         except WinnowError:
             if self.source.live and self.training.model and self.model.rows > self.rows_before:
-                # A pipe cannot be read again, and a run that fails must leave the saved model as it was.
-                self.save(finished=False, suffix=".partial")
-                say(f"The rows before the error are learned in {self.training.model}.partial")
+                self._save_aside(self.training.model + ".partial")
             raise
         return None
+
+    def _save_aside(self, path: str) -> None:
+        """A pipe cannot be read again, and a run that fails must leave the saved model as it was."""
+        try:
+            check_outputs({"--model": path}, self.source.paths)
+            self.save(path, finished=False)
+            say(f"The rows before the error are learned in {path}")
+        except (WinnowError, OSError) as error:
+            say(f"warning: The rows before the error could not be saved: {error}")
 
     def _batches(self, first_pass: bool) -> Iterator[Examples]:
         for batch in self.interrupts.between(self.source):
@@ -155,7 +162,7 @@ class Trainer:
             end = start + every - self.bookmark.position % every if every else len(examples)
             self._learn(examples[start:end], scored)
             if every and end <= len(examples):
-                self.save(finished=False)
+                self.save(self.training.model, finished=False)
             start = end
 
     def _learn(self, examples: Examples, scored: bool) -> None:
