@@ -8,6 +8,7 @@ from sklearn.decomposition import IncrementalPCA
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.harness import Result, seconds
+from benchmarks.streams import run_vw
 from winnow import AutoMatrixClassifier, OnlinePCA, progressive
 
 #: For each set of images: the components, the PCA targets in file order and sorted by class, and the error target.
@@ -81,23 +82,24 @@ def images(context):
                 ours, theirs = progressive(OnlinePCA(k), rows).losses[50:], incremental_errors(rows, k)
                 yield Result(work, ours.mean(), "", "IncrementalPCA", theirs.mean(), f"≤ {target}")
         if context.only in (work := f"Subspace error, {name}"):
-            yield Result(work, progressive(AutoMatrixClassifier(), X, y).wrong.mean(), "", target=f"≤ {error}")
+            run_vw(*quadratic(context, X, y), "-p", predictions := context.scratch / "predictions")
+            ours, theirs = progressive(AutoMatrixClassifier(), X, y).wrong, np.loadtxt(predictions) != y + 1
+            yield Result(work, ours.mean(), "", "VW -q", theirs.mean(), f"≤ {error}")
         yield race_quadratic(context, f"Subspaces, {name}", X, y)
 
 
-def race_quadratic(context, work, X, y):
-    """Vowpal Wabbit runs in this process, so that its start is not counted."""
-    if context.only not in work:
-        return None
-    from vowpalwabbit import Workspace
-
+def quadratic(context, X, y):
+    """Write the rows for Vowpal Wabbit, and give its options."""
     path = context.scratch / "rows.vw"
     features = (" ".join(f"{j}:{x[j]:.4g}" for j in np.flatnonzero(x)) for x in X)
     path.write_text("".join(f"{label + 1} |x {row}\n" for label, row in zip(y, features, strict=True)))
+    return "--oaa", 10, "-q", "xx", "-b", 22, "-d", path
 
-    def theirs():
-        Workspace(arg_list=["--quiet", "--oaa", "10", "-q", "xx", "-b", "22", "-d", str(path)]).finish()
 
+def race_quadratic(context, work, X, y):
+    if context.only not in work:
+        return None
+    theirs = partial(run_vw, *quadratic(context, X, y))
     return context.race(work, lambda: progressive(AutoMatrixClassifier(), X, y), "VW -q", theirs, "1×")
 
 

@@ -52,8 +52,8 @@ def repeated(path: Path, frame: pd.DataFrame, size: int) -> Path:
     return path
 
 
-def read_all(path: Path, label: str | None = None) -> None:
-    for _ in read([path], Features(), ReadOptions(label=label), grow=True):
+def read_all(path: Path) -> None:
+    for _ in read([path], Features(), ReadOptions(), grow=True):
         pass
 
 
