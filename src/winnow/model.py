@@ -47,7 +47,6 @@ class Model:
         self.accepted = 0
         #: What an interface keeps with the model, as plain data.
         self.notes: dict[str, Any] = {}
-        self._grown: tuple[Learner, int, int] | None = None
         #: Even predicting uses the learner's working space, so threads that share a model take turns.
         self.lock = threading.RLock()
 
@@ -69,9 +68,9 @@ class Model:
 
     def grow(self, learner: Learner, width: int) -> None:
         classes = max(len(self.classes), 2) if self.recipe.task == "classify" else 0
-        if self._grown != (learner, width, classes):
+        if learner.grown_to != (width, classes):
             learner.grow(width, classes)
-            self._grown = learner, width, classes
+            learner.grown_to = width, classes
 
     def revisit(self, again: bool) -> None:
         """Say whether the rows to come have been learned in an earlier pass."""

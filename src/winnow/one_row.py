@@ -84,9 +84,8 @@ class OneRow:
 
     def _fit_learner(self) -> None:
         self.sparse.X.width = self.dense.X.width = self.model.width
-        self.outputs = self.learner.outputs
-        if self.outputs != self.scores.shape[1]:
-            self.scores = self.sparse.scores = self.dense.scores = np.zeros((1, self.outputs))
+        if self.learner.outputs != self.scores.shape[1]:
+            self.scores = self.sparse.scores = self.dense.scores = np.zeros((1, self.learner.outputs))
 
     def _run(self, x: Any, y: float, weight: float, learn: bool) -> bool:
         if self.accepted != self.model.accepted:
@@ -146,9 +145,9 @@ class OneRow:
         missing, rows, batch = self.filler.fill(cells, text, learn), self.filler.rows, self.sparse
         if not self.stage(batch, rows.slots, rows.values, rows.starts.item(1), True, y, weight):
             return False
-        if learn:
-            batch.X.width = width = rows.width
-            self.learner.check(batch.X, batch.y)
+        if learn and ((width := rows.width) > model.width or missing):
+            batch.X.width = width
+            self.learner.check(batch.X, batch.y)  # A row that is refused must leave the model as it was.
             if width > model.width:
                 if not self.widens:
                     return False
@@ -189,16 +188,16 @@ class OneRow:
             if self.task != "classify":
                 prediction = self.learner.predictions(self.scores)[0]
                 return prediction.copy() if prediction.ndim else prediction.item()
-            if self.outputs == 1:
+            if self.learner.outputs == 1:
                 return self.labels[self.scores.item() >= 0]
             scores = self.scores[0]
-            return self.labels[int(scores[1] >= scores[0]) if self.outputs == 2 else scores.argmax()]
+            return self.labels[int(scores[1] >= scores[0]) if self.learner.outputs == 2 else scores.argmax()]
 
     def probabilities(self, x: Any) -> dict[Any, float] | None:
         with self.model.lock:
             if not self._run(x, 0.0, 1.0, False):
                 return None
-            if self.outputs == 1:
+            if self.learner.outputs == 1:
                 odds = math.exp(min(self.scores.item(), 700.0))
                 return {self.labels[0]: 1 / (1 + odds), self.labels[1]: odds / (1 + odds)}
             return dict(zip(self.labels, np.exp(log_softmax(self.scores[0])).tolist(), strict=True))

@@ -94,7 +94,7 @@ def convert(column: Column, cells: Any, decimal: str = ".") -> tuple[Any, list[i
         if cells.dtype.kind in {"number": "biuf", "date": "M"}.get(column.kind, ""):
             return np.asarray(cells, np.float64 if column == NUMBER else "M8[us]"), []
         cells = cells.tolist()
-    if not _are_strings(cells):
+    if not {str}.issuperset(map(type, cells)):
         if column == NUMBER:
             with contextlib.suppress(TypeError, ValueError, OverflowError):
                 return np.array(cells, np.float64).reshape(len(cells)), []
@@ -104,12 +104,6 @@ def convert(column: Column, cells: Any, decimal: str = ".") -> tuple[Any, list[i
     if column.kind == "date":
         return dates.moments(cells, column.date_format)
     return categories(cells), []
-
-
-def _are_strings(cells: Sequence[Any]) -> bool:
-    with contextlib.suppress(TypeError):
-        return "".join(cells) is not None
-    return False
 
 
 def complaint(name: str, column: Column, cell: Any, remedy: str = "") -> str:

@@ -73,6 +73,8 @@ class Learner:
     probabilistic: bool = False
     #: The most rows to hand it at once, so that a call ends within a fraction of a second.
     batch_rows: int = 2**14
+    #: The width and the classes that its model last asked it to `grow` to.
+    grown_to: tuple[int, int] | None = None
 
     def grow(self, width: int, classes: int) -> None:
         """Make room for features 0 to `width` − 1 and for this many classes (0 unless classifying, else 2 or more)."""

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from winnow._jit import Array, Struct, prefetch
+from winnow.learners.arrays import padded
 
 _NO_SLOTS = np.zeros(0, np.uint32)
-_AHEAD = 512
+_AHEAD = 512  # Values.
 
 
 class Space(NamedTuple):
@@ -72,8 +73,7 @@ class Rows(Struct):
         """A (rows, width) array, which is a view if the rows are dense already."""
         width = self.width if width is None else width
         if self.dense:
-            X = self.stored().reshape(len(self), self.width)
-            return X if width == self.width else np.pad(X, ((0, 0), (0, width - self.width)))
+            return padded(self.stored().reshape(len(self), self.width), len(self), width)
         X = np.zeros((len(self), width))
         rows = np.arange(len(self)).repeat(self.starts[1:] - self.starts[:-1])
         X[rows, self.slots[self.starts[0] : self.starts[-1]]] = self.stored()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from winnow._jit import Array, Struct, dot, larger, scratch
-from winnow.learners.arrays import pad_fields
+from winnow.learners.arrays import pad_fields, padded
 from winnow.learners.experts.charges import OwnLoss
 from winnow.learners.experts.panel import Panel, empty
 from winnow.learners.experts.polynomial import Polynomial, Usual
@@ -78,7 +78,7 @@ class Filter(Struct):
 
     def grow(self, width: int) -> None:
         pad_fields(self, "tilts spread direction", width)
-        self.gains = np.hstack([self.gains, np.zeros((_WINDOW, width - self.gains.shape[1]))])
+        self.gains = padded(self.gains, _WINDOW, width)
 
 
 class Stack(Struct):
