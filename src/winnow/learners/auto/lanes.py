@@ -13,6 +13,8 @@ from winnow._jit import Array
 
 LANES = 16
 SPARE, SECOND_ORDER, STACKED = 7, 8, 12
+#: The first-order lanes whose steps shrink as those of a belief about fixed weights do.
+STEADY = 1, 2, 3, 5, 6
 #: The most columns that the second-order lanes take on, since their cost grows as the square.
 MOST_SECOND_ORDER = 128
 

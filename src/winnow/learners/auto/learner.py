@@ -14,6 +14,7 @@ from winnow.learners.auto.lanes import LANES, MOST_SECOND_ORDER, SECOND_ORDER, S
 from winnow.learners.auto.loop import TELLING_ROWS, TEMPERING, Lanes, run_lanes
 from winnow.learners.auto.mixture import Mixture
 from winnow.learners.auto.opening import OPENING_ROWS, Opening, present
+from winnow.learners.auto.pace import Pace
 from winnow.learners.auto.scaling import Scaled
 from winnow.learners.auto.stack import Stack
 from winnow.learners.auto.target import Target
@@ -147,4 +148,8 @@ class AutoLearner(Learner):
 def _buffers(outputs: int) -> dict[str, Any]:
     names = ("activations", "variances", "tempering")
     buffers = {name: aligned_zeros((outputs, LANES), np.float32) for name in names}
-    return buffers | {"chances": aligned_zeros((max(outputs, 2), LANES), np.float32), "spare_scores": np.zeros(outputs)}
+    return buffers | {
+        "chances": aligned_zeros((max(outputs, 2), LANES), np.float32),
+        "spare_scores": np.zeros(outputs),
+        "pace": Pace(),
+    }

@@ -9,6 +9,7 @@ from winnow._jit import vectors as v
 from winnow._jit.vectors import load, store
 from winnow.learners.auto.lanes import MOST_SECOND_ORDER, SECOND_ORDER, STACKED
 from winnow.learners.auto.mixture import Mixture
+from winnow.learners.auto.pace import Pace
 from winnow.learners.auto.scaling import Scaled
 from winnow.learners.auto.stack import Stack
 from winnow.learners.auto.steps import bounded, settle
@@ -41,6 +42,7 @@ class Lanes(Struct):
     tempering: Array = scratch()
     chances: Array = scratch()
     spare_scores: Array = scratch()
+    pace: Pace = scratch()
     #: Whether a new feature becomes a column.
     admitting: bool = True
     mean_weight: float = 0.0
@@ -101,16 +103,18 @@ class Lanes(Struct):
             self.mixture.learn_errors(self.target.scaled(y) - load(self.activations, 0, 16), weight, self.target.noise)
 
     def learn_stack(self, margins: v.Vector, sign: float, weight: float) -> None:
-        if not self.revisiting:
+        if self.pace.stack and not self.revisiting:
             self.stack.belief.learn(0, margins, sign, weight)
 
     def learn_output(self, c: int, margins: v.Vector, sign: float, weight: float) -> None:
         step, curvature = settle(v.tile(margins, 8), load(self.variances[c], 0, 8), sign, weight)
-        variance = self.scaled.full.learn(c, v.part(margins, SECOND_ORDER, 4), sign, weight)
+        second = load(self.doubt, SECOND_ORDER, 4)
+        if self.pace.second_order:
+            second = self.scaled.full.learn(c, v.part(margins, SECOND_ORDER, 4), sign, weight)
+            second += load(self.variances[c], SECOND_ORDER, 4)
         self.scaled.diagonal.update(c, step, curvature)
         if (sign > 0 or (sign < 0 and len(self.activations) == 1)) and not self.revisiting:
-            second = v.tile(variance + load(self.variances[c], SECOND_ORDER, 4), 8)
-            seen, doubt = v.join(load(self.variances[c], 0, 8), second), load(self.doubt, 0, 16)
+            seen, doubt = v.join(load(self.variances[c], 0, 8), v.tile(second, 8)), load(self.doubt, 0, 16)
             store(self.doubt, 0, doubt + (seen - doubt) * max(0.05, 1 / self.scaled.rows))
 
     def learn_class(self, y: int, weight: float) -> None:
@@ -175,7 +179,8 @@ def run_lanes(lanes: Lanes, batch: Batch, first: int, learn: bool, weighed: bool
             lanes.weigh(y, weight)
         if lanes.needs_room():
             return t
-        moved = scaled.measure_columns()
+        lanes.pace.set(lanes.mixture, scaled.rows, scaled.full.size * len(lanes.activations))
+        moved = scaled.measure_columns(not lanes.pace.stack)
         if not lanes.classifies:
             moved |= lanes.target.observe(y, scaled.rows == 0)
         if scaled.novel:

@@ -73,10 +73,10 @@ class Scaled(Struct):
         """Whether the row is so far out that it should move nothing but the scales."""
         return self.surprise > self.columns.farthest and self.rows > _EARLY_ROWS
 
-    def measure_columns(self) -> bool:
+    def measure_columns(self, resting: bool) -> bool:
         """Let the columns' frames learn from the row. Returns whether any moved."""
         columns, moved = self.columns, False
-        routine = self.rows < _EARLY_ROWS or self.rows % _STRIDE == 0
+        routine = self.rows < _EARLY_ROWS or (self.rows % _STRIDE == 0 and not resting)
         for i in range(len(columns.slots) if routine or self.surprise > _SURPRISING else 0):
             if routine or columns.inverse[i] == 0 or abs(columns.standardized(i)) > _SURPRISING:
                 changed, shift, ratio = columns.observe(i, True)
