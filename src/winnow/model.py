@@ -1,10 +1,11 @@
 """A learner together with what its features and classes are called. Every interface goes through it."""
 
 import contextlib
+import copy
 import itertools
 import threading
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from winnow.features.labels import Classes, as_targets
 from winnow.features.screening import screen, screen_weights
 from winnow.learners.base import Learner, Recipe
 from winnow.learners.batch import Batch, Rows, Space
-from winnow.trace import Trace, class_trace, plain_trace
+from winnow.trace import Trace, best_classes, class_scores, class_trace, labels_of, plain_trace
+
+T = TypeVar("T")
 
 # A call into a learner covers about this many products at most, so that an interrupt is never kept waiting.
 _BATCH_WORK = 2**22
@@ -82,33 +85,80 @@ class Model:
 
         All the rows are checked before the first is learned. The model is whole at each yield.
         """
-        return (trace for trace in self._run(examples, learn, True) if trace is not None)
+        return self._run(examples, learn, self._trace)
 
     def learn(self, examples: Examples) -> Iterator[None]:
         """As `run`, without the cost of traces."""
-        return (None for _ in self._run(examples, True, False))
+        if self._is_worth_a_try(examples):
+            before = {
+                name: getattr(self, name) for name in ("learner", "classes", "width", "rows", "missing", "accepted")
+            }
+            self.learner, self.classes = copy.deepcopy(self.learner), self.classes.copy()
+            with contextlib.suppress(DataError):
+                yield from self._run(examples, True, _nothing, unscreened=True)
+                return
+            vars(self).update(before)
+        yield from self._run(examples, True, _nothing)
 
-    def _run(self, examples: Examples, learn: bool, traced: bool) -> Iterator[Trace | None]:
+    def predict(self, examples: Examples) -> Array:
+        """The predictions of `run`, without learning and without the rest of a trace."""
+        if self.recipe.task != "classify":
+            return self._read_off(examples, lambda learner, batch: learner.predictions(batch.scores))
+        labels, numbers = self.classes.ordered()
+        return self._read_off(examples, lambda _, batch: labels_of(best_classes(batch, numbers), labels, numbers))
+
+    def class_scores(self, examples: Examples) -> Array:
+        """Likewise, a classifier's scores."""
+        numbers = self.classes.ordered()[1]
+        return self._read_off(examples, lambda _, batch: class_scores(batch, numbers))
+
+    def _read_off(self, examples: Examples, report: Callable[[Learner, Batch], Array]) -> Array:
+        if self.learner and self.learner.trips:
+            with contextlib.suppress(DataError):
+                return _joined(self._run(examples, False, report, unscreened=True))
+        return _joined(self._run(examples, False, report))
+
+    def _is_worth_a_try(self, examples: Examples) -> bool:
+        """Whether to learn first, with a copy of the learner, and look for NaN and infinity only if that fails.
+
+        It spares a pass over input that is too long to stay in the processor's cache.
+        """
+        X = examples.X
+        is_long = isinstance(X, Rows) and len(X.stored()) > max(
+            _BATCH_WORK, 32 * X.width * max(len(self.classes) - 1, 1)
+        )
+        return is_long and (self.learner or self.start()).trips
+
+    def _trace(self, learner: Learner, batch: Batch) -> Trace:
+        if self.recipe.task == "classify":
+            return class_trace(learner, batch, self.classes)
+        return plain_trace(learner, batch)
+
+    def _run(
+        self, examples: Examples, learn: bool, report: Callable[[Learner, Batch], T], unscreened: bool = False
+    ) -> Iterator[T]:
         learner = self.learner or self.start()
         width = max(self.width, examples.X.width if isinstance(examples.X, Rows) else examples.X.shape[-1])
         if learn and not self.recipe.online and self.recipe.task == "classify" and examples.labels is not None:
             self.classes.declare(examples.labels.tolist())
         with _located(examples, 0):
-            whole, new_classes, missing = self._prepare(examples, learner.screens(examples.X))
+            whole, new_classes, missing = self._prepare(examples, unscreened or learner.screens(examples.X))
             learner.check(whole.X, whole.y)
         self.grow(learner, width)
         if learn:
             self.learner, self.width, self.missing = learner, width, self.missing + missing + examples.missing
             self.accepted += 1
         for start, end in self._stretches(learner, whole, new_classes if learn else ()):
-            batch, trace = whole if end - start == len(whole) else whole[start:end], None
-            if learn and start in new_classes:
-                # The row is predicted among the classes before it, and only then learned with its own.
-                trace = self._step(learner, batch, False, traced, examples, start)
+            batch = whole if end - start == len(whole) else whole[start:end]
+            # A row of a new class is predicted among the classes before it, and only then learned with its own.
+            is_new = learn and start in new_classes
+            self._step(learner, batch, learn and not is_new, examples, start)
+            reported = report(learner, batch)
+            if is_new:
                 self.classes.add(new_classes[start])
                 self.grow(learner, width)
-            learned = self._step(learner, batch, learn, traced and trace is None, examples, start)
-            yield learned if trace is None else trace
+                self._step(learner, batch, True, examples, start)
+            yield reported
 
     def _prepare(self, examples: Examples, screened: bool) -> tuple[Batch, dict[int, Any], int]:
         count, new_classes = len(examples), dict[int, Any]()
@@ -133,9 +183,7 @@ class Model:
         cuts = {*range(0, count, step), len(batch), *alone, *(row + 1 for row in alone)}
         return itertools.pairwise(sorted(cuts)) if len(batch) else iter([(0, 0)])
 
-    def _step(
-        self, learner: Learner, batch: Batch, learn: bool, traced: bool, examples: Examples, start: int
-    ) -> Trace | None:
+    def _step(self, learner: Learner, batch: Batch, learn: bool, examples: Examples, start: int) -> None:
         batch.scores = np.empty((len(batch), learner.outputs))
         with _located(examples, start, learn):
             try:
@@ -144,11 +192,6 @@ class Model:
                 self.rows += learn * error.row
                 raise
         self.rows += learn * len(batch)
-        if not traced:
-            return None
-        if self.recipe.task == "classify":
-            return class_trace(learner, batch, self.classes)
-        return plain_trace(learner, batch)
 
     def coefficients(self) -> tuple[Array, Array] | None:
         """Weights and intercepts in the order of the classes. With two classes there is one row, for the later."""
@@ -161,6 +204,15 @@ class Model:
         sign = -1 if list(numbers) == [1, 0] else 1
         weights, intercepts = (sign * (a if len(a) == 1 else a[1:] - a[:1]) for a in found)
         return weights, intercepts
+
+
+def _nothing(learner: Learner, batch: Batch) -> None:
+    pass
+
+
+def _joined(stretches: Iterator[Array]) -> Array:
+    arrays = list(stretches)
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 @contextlib.contextmanager

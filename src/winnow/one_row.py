@@ -186,8 +186,8 @@ class OneRow:
             if not self._run(x, 0.0, 1.0, False):
                 return None
             if self.task != "classify":
-                prediction = self.learner.predictions(self.scores)[0]
-                return prediction.copy() if prediction.ndim else prediction.item()
+                predictions = self.learner.predictions(self.scores)
+                return predictions.item() if predictions.ndim == 1 else predictions[0].copy()
             if self.learner.outputs == 1:
                 return self.labels[self.scores.item() >= 0]
             scores = self.scores[0]

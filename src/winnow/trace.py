@@ -70,29 +70,50 @@ def plain_trace(learner: Learner, batch: Batch) -> Trace:
     return Trace(predictions, losses, batch.y, batch.weight, details=batch.scores[:, 1:])
 
 
+def _margins(batch: Batch) -> Array:
+    """Of two classes, how far number 1 is ahead."""
+    return batch.scores[:, 0] if batch.scores.shape[1] == 1 else batch.scores[:, 1] - batch.scores[:, 0]
+
+
+def class_scores(batch: Batch, numbers: Array) -> Array:
+    """A score for each of the classes with these numbers. The array is in column order, which NumPy reduces faster."""
+    if batch.scores.shape[1] > 2:
+        return batch.scores[:, numbers]
+    scores = np.zeros((len(numbers), len(batch)))
+    scores[numbers == 1] = _margins(batch)
+    return scores.T
+
+
+def best_classes(batch: Batch, numbers: Array) -> Array:
+    """The number of each row's predicted class, or −1 if there is none."""
+    if len(numbers) < 2:  # There is no choice yet.
+        return np.full(len(batch), numbers[0] if len(numbers) else -1)
+    return batch.scores.argmax(axis=1) if batch.scores.shape[1] > 2 else (_margins(batch) >= 0).astype(np.intp)
+
+
+def _places(numbers: Array) -> Array:
+    """From the number of a class to its place among `numbers`. The last entry, −1, is for any that is not there."""
+    places = np.full(max(len(numbers), 2) + 1, -1)
+    places[numbers] = np.arange(len(numbers))
+    return places
+
+
+def labels_of(best: Array, labels: Array, numbers: Array) -> Array:
+    return labels[_places(numbers)].take(best) if len(labels) else np.full(len(best), None)
+
+
 def class_trace(learner: Learner, batch: Batch, classes: Classes) -> Trace:
     """The trace of a classifier. A row of a class that it does not know is a mistake, and costs a uniform guess."""
-    labels, numbers = classes.ordered()
-    y, labelled, count = batch.y, ~np.isnan(batch.y), len(batch)
-    if batch.scores.shape[1] <= 2:
-        margin = batch.scores[:, -1] - (batch.scores[:, 0] if batch.scores.shape[1] == 2 else 0.0)
-        scores, best = np.stack([np.zeros(count), margin], axis=1), (margin >= 0).astype(int)
-    else:
-        scores, best = batch.scores, batch.scores.argmax(axis=1)
-    if len(labels) < 2:  # There is no choice yet.
-        best = np.full(count, numbers[0] if len(labels) else -1)
-    column = np.full(max(len(labels), 2) + 1, -1)  # From the number of a class to its place in `labels`.
-    column[numbers] = np.arange(len(labels))
-    truth = column[np.where(labelled, np.minimum(y, len(column) - 1), -1).astype(int)]
-    scores, wrong = scores[:, numbers], labelled & (best != y)
-    losses, probabilities = learner.losses(batch.scores, y), None
+    (labels, numbers), y, unlabelled = classes.ordered(), batch.y, np.isnan(batch.y)
+    scores, best = class_scores(batch, numbers), best_classes(batch, numbers)
+    losses, wrong, probabilities = learner.losses(batch.scores, y), (best != y) & ~unlabelled, None
     if learner.probabilistic:
         logs = log_softmax(scores) if len(labels) else scores
         probabilities = np.exp(logs)
         if losses is None:
-            losses = np.full(count, math.log(len(labels) + 1))
-            known = np.flatnonzero(truth >= 0)
-            losses[known] = -logs[known, truth[known]]
-    predictions = labels[column[best]] if len(labels) else np.full(count, None)
-    losses = np.where(labelled, wrong if losses is None else losses, np.nan)
-    return Trace(predictions, losses, y, batch.weight, wrong, labels, scores, probabilities)
+            places = _places(numbers)
+            truth = places.take(np.fmin(y, len(places) - 1).astype(np.intp))
+            losses = -logs.T.ravel().take(truth * len(y) + np.arange(len(y))) if len(labels) else np.zeros(len(y))
+            losses[truth < 0] = math.log(len(labels) + 1)
+    losses = np.where(unlabelled, np.nan, wrong if losses is None else losses)
+    return Trace(labels_of(best, labels, numbers), losses, y, batch.weight, wrong, labels, scores, probabilities)

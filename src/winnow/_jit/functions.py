@@ -1,5 +1,6 @@
 """Decorators for compiled code."""
 
+import collections
 import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -46,12 +47,14 @@ def bind(loop: Any, *arguments: Any) -> Callable[..., Any]:
 
 def direct(loop: Any) -> Any:
     """Spare a loop most of the cost of a call. It takes two structs, and then numbers that are always of one type."""
-    entries: dict[tuple[str, str], Callable[..., Any]] = {}
+    entries: dict[str, dict[str, Callable[..., Any]]] = collections.defaultdict(dict)
 
     @functools.wraps(getattr(loop, "py_func", loop))
     def call(first: Any, second: Any, *numbers: Any) -> Any:
-        if (entry := entries.get(key := (first._numba_type_.name, second._numba_type_.name))) is None:
-            entry = entries[key] = bind(loop, first, second, *numbers)
-        return entry(first, second, *numbers)
+        if (entry := entries[first._type_name].get(second._type_name)) is None:
+            entry = entries[first._type_name][second._type_name] = bind(loop, first, second, *numbers)
+        return entry(first._address, second._address, *numbers)
 
+    if numba.config.DISABLE_JIT:
+        return functools.wraps(loop)(lambda *arguments: loop(*arguments))
     return call

@@ -25,7 +25,7 @@ from numba.extending import NativeValue, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
 from winnow._jit.cache import digest, is_ours
-from winnow._jit.functions import inlined, shared
+from winnow._jit.functions import inlined
 
 Array = np.ndarray[Any, Any]
 
@@ -109,6 +109,7 @@ class Struct:
     __dataclass_fields__: ClassVar[dict[str, Any]]
     _key: ClassVar[str]
     _numba_type_: ClassVar[StructType]
+    _type_name: ClassVar[str]
     _address: ClassVar[int]
     #: For each field: float, int or bool, or None if it is no number.
     _casts: ClassVar[dict[str, Any]]
@@ -136,6 +137,7 @@ class Struct:
             if not cast:
                 own[name] = value
         own["_numba_type_"], pack = _layout(self._key, tuple(forms))
+        own["_type_name"] = self._numba_type_.name
         own["_words"] = block = array.array("q", pack(*words))
         own["_address"], own["_floats"] = block.buffer_info()[0], memoryview(block).cast("B").cast("d")
         self.__post_init__()
@@ -205,10 +207,13 @@ register_model(StructType)(models.OpaqueModel)
 
 @unbox(StructType)
 def _unbox(kind: Any, struct: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(struct, "_address")
-    pointer = c.pyapi.long_as_voidptr(address)
-    c.pyapi.decref(address)
-    return NativeValue(pointer)
+    """It takes a struct, or faster, its address."""
+    builder, api = c.builder, c.pyapi
+    address = cgutils.alloca_once_value(builder, struct)
+    with builder.if_then(builder.icmp_unsigned("!=", api.get_type(struct), api.get_c_object("PyLong_Type"))):
+        builder.store(api.object_getattr_string(struct, "_address"), address)
+        api.decref(builder.load(address))  # The struct keeps it alive.
+    return NativeValue(api.long_as_voidptr(builder.load(address)))
 
 
 @infer_getattr
@@ -221,7 +226,7 @@ class _Attributes(AttributeTemplate):
         cls = _CLASSES[kind.owner]
         member = getattr(cls, name, None)
         if inspect.isfunction(member):
-            return _method_type(self.context, kind, member, cls._frozen)
+            return _method_type(self.context, kind, member)
         return _constant_type(member) if isinstance(member, int | float) else None
 
 
@@ -238,15 +243,13 @@ class _Method(types.BoundFunction):
 register_model(_Method)(lambda manager, method: manager[method.this])
 
 
-@functools.cache
-def _register(method: Any, inline: bool) -> Any:
-    return (inlined if inline else shared)(method)
+_register = functools.cache(inlined)
 
 
 @functools.cache
-def _method_type(context: Any, kind: StructType, method: Any, inline: bool) -> Any:
-    """A method is a shared function with the struct as its first argument."""
-    _register(method, inline)
+def _method_type(context: Any, kind: StructType, method: Any) -> Any:
+    """A method is an inlined function with the struct as its first argument."""
+    _register(method)
     context.refresh()
     function = context.resolve_value_type(method)
 

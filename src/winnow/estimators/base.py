@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,10 +14,11 @@ from winnow._jit import Array
 from winnow.errors import DataError
 from winnow.features.encoder import Encoding
 from winnow.features.examples import Examples
-from winnow.features.labels import factorize, unlabelled
+from winnow.features.labels import distinct, unlabelled
 from winnow.learners import LEARNER_OF, recipe_class
 from winnow.learners.base import Learner, Recipe, whole
 from winnow.learners.batch import Space
+from winnow.losses import log_softmax
 from winnow.model import Model
 from winnow.one_row import OneRow
 from winnow.trace import Trace
@@ -73,7 +74,7 @@ class Estimator(Recipe, BaseEstimator):
         return prediction.item() if isinstance(prediction, np.generic) else prediction
 
     def predict(self, X: Any) -> Array:
-        return self._trace(X).predictions
+        return self._ask(Model.predict, X)
 
     @property
     def n_features_in_(self) -> int:
@@ -176,9 +177,12 @@ class Estimator(Recipe, BaseEstimator):
         return done
 
     def _trace(self, X: Any, model: Model | None = None) -> Trace:
+        return self._ask(lambda model, examples: Trace.join(list(model.run(examples, learn=False))), X, model)
+
+    def _ask(self, question: Callable[[Model, Examples], Any], X: Any, model: Model | None = None) -> Any:
         model = model or self._fitted()
         with model.lock:
-            return Trace.join(list(model.run(self._examples(model, X, None, None, learn=False), learn=False)))
+            return question(model, self._examples(model, X, None, None, learn=False))
 
     def _trace_one(self, x: Any) -> Trace:
         if (model := vars(self).get("model_")) is None:
@@ -206,14 +210,13 @@ class Classifier(ClassifierMixin, Estimator):
 
     def decision_function(self, X: Any) -> Array:
         """With two classes, one score a row, which favours `classes_[1]` when positive. Otherwise one a class."""
-        scores = self._trace(X).scores
-        assert scores is not None
+        scores = self._ask(Model.class_scores, X)
         return scores if scores.shape[1] > 2 else scores[:, -1] - scores[:, 0]
 
     @available_if(_is_probabilistic)
     def predict_proba(self, X: Any) -> Array:
         """The probability of each of `classes_`."""
-        return np.asarray(self._trace(X).probabilities)
+        return np.exp(log_softmax(self._ask(Model.class_scores, X)))
 
     @available_if(_is_probabilistic)
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
@@ -261,7 +264,7 @@ class Linear(Estimator):
 def declare_classes(model: Model, examples: Examples) -> None:
     """Take a classifier's classes from the labels."""
     if model.recipe.task == "classify" and examples.labels is not None:
-        labels = factorize(examples.labels)[0]
+        labels = distinct(examples.labels)
         if fractions := [
             label for label in labels if isinstance(label, float) and not label % 1 == 0 and label == label
         ]:

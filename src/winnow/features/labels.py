@@ -61,12 +61,12 @@ class Classes:
             negative, positive = sorted(self.numbers, key=self.numbers.__getitem__)
             if ((is_positive := labels == positive) | (labels == negative)).all():
                 return is_positive.astype(np.float64), {}
-        distinct, codes = factorize(labels)
-        grown, numbers, new = self.copy(), np.full(len(distinct), np.nan), {}
-        firsts = np.full(len(distinct), len(labels))
+        found, codes = factorize(labels)
+        grown, numbers, new = self.copy(), np.full(len(found), np.nan), {}
+        firsts = np.full(len(found), len(labels))
         np.minimum.at(firsts, codes, np.arange(len(labels)))
         for code in np.argsort(firsts).tolist():
-            if not _is_missing(label := distinct[code]):
+            if not _is_missing(label := found[code]):
                 if isinstance(label, float) and np.isinf(label):
                     raise RowError(firsts[code], "the label is infinity")
                 if label not in grown.numbers:
@@ -75,11 +75,18 @@ class Classes:
         return numbers[codes], new
 
 
+def distinct(labels: Array) -> list[Any]:
+    """As Python values."""
+    if labels.dtype.kind in "biuf":
+        return np.unique(labels, return_counts=True)[0].tolist()  # Counting makes it sort, far faster than it hashes.
+    return list(map(_plain, dict.fromkeys(labels.tolist())))
+
+
 def factorize(labels: Array) -> tuple[list[Any], Array]:
     """The distinct labels as Python values, and the position of each row's label among them."""
     if labels.dtype.kind in "biuf":
-        distinct = np.unique(labels)
-        return distinct.tolist(), np.searchsorted(distinct, labels)
+        found = distinct(labels)
+        return found, np.searchsorted(np.array(found, labels.dtype), labels)
     values = labels.tolist()
     position = {label: code for code, label in enumerate(dict.fromkeys(values))}
     return list(map(_plain, position)), np.fromiter(map(position.__getitem__, values), np.intp, len(values))
@@ -105,8 +112,8 @@ def unlabelled(labels: Array) -> Array:
     """Which rows have no label."""
     if labels.dtype != object:
         return labels != labels
-    distinct, codes = factorize(labels)
-    return np.array(list(map(_is_missing, distinct)), bool)[codes]
+    found, codes = factorize(labels)
+    return np.array(list(map(_is_missing, found)), bool)[codes]
 
 
 def _plain(label: Any) -> Any:

@@ -71,6 +71,8 @@ class Learner:
     outputs: int = 1
     #: Whether a classifier's scores are log-odds, or log-probabilities up to a constant.
     probabilistic: bool = False
+    #: Whether `run` raises at any row with NaN or infinity, so that a long input need not be read for those first.
+    trips: bool = False
     #: The most rows to hand it at once, so that a call ends within a fraction of a second.
     batch_rows: int = 2**14
     #: The width and the classes that its model last asked it to `grow` to.

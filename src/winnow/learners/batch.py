@@ -56,7 +56,8 @@ class Rows(Struct):
 
     def prefetch(self, t: int) -> None:
         """Start to fetch as many values as row t has, from a little further on."""
-        for k in range(self.starts[t] + _AHEAD, self.starts[t + 1] + _AHEAD, 8):
+        ahead = max(_AHEAD, self.starts[t + 1] - self.starts[t])
+        for k in range(self.starts[t] + ahead, self.starts[t + 1] + ahead, 8):
             prefetch(self.values, k)
             if not self.dense:
                 prefetch(self.slots, k)

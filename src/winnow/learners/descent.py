@@ -153,6 +153,8 @@ class MirrorLearner(Learner):
         loss_for_many: Loss | None = None,
     ) -> None:
         loss.require_compiles()
+        self.trips = getattr(weights, "trips", False)
+        self.has_range = not classifies and (loss.lowest, loss.highest) != (-math.inf, math.inf)
         self.rate, self.loss_for_many = rate or 0.0, loss_for_many or loss
         self.probabilistic = classifies and loss.probabilistic
         state: State = {name: np.zeros(1) for name in _PER_OUTPUT} | {"rates": np.full(1, self.rate)}
@@ -172,7 +174,7 @@ class MirrorLearner(Learner):
 
     def check(self, X: Instances, y: Array) -> None:
         loss = self.descent.loss
-        if not self.descent.classifies and (outside := np.flatnonzero((y < loss.lowest) | (y > loss.highest))).size:
+        if self.has_range and (outside := np.flatnonzero((y < loss.lowest) | (y > loss.highest))).size:
             raise RowError(
                 outside[0],
                 f"the {type(loss).__name__} loss needs targets from {loss.lowest:g} to {loss.highest:g}, "

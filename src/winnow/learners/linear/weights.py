@@ -1,10 +1,10 @@
 """Weight vectors in any geometry, at a cost that follows the non-zeros of each row."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, Struct, add, compiled, larger, prefetch, scratch, shared
+from winnow._jit import Array, Struct, add, compiled, dot, larger, prefetch, scratch, shared
 from winnow.errors import LimitError, ModelFileError
 from winnow.geometry import Geometry
 from winnow.learners.arrays import aligned_zeros, with_outputs
@@ -14,6 +14,8 @@ from winnow.learners.batch import Rows
 _EPSILON = 2.0**-52
 # A running normaliser is summed afresh once its rounding errors could have reached this share of it.
 _TOLERANCE = 1e-10
+# A loop that stores and sums would leave its vector form, and round otherwise, if its arrays lay closer than this.
+_SPARE = 64
 
 
 class VectorWeights(Struct):
@@ -39,16 +41,23 @@ class VectorWeights(Struct):
     slots: Array = scratch(default=None)
     theta: Array = scratch(default=None)
     rest: Array = scratch(default=None)  # The part of `total` that is off the row.
+    #: The weights that the row meets, as a factor and their unscaled values. They serve all dense rows of the width
+    #: that is `kept`, until they move.
+    unscaled: Array = scratch(default=None)
+    factor: Array = scratch(default=None)
+    kept: Array = scratch(default=None)
     count: int = 0
     dense: bool = False
+
+    #: Every value of a row goes into its activation.
+    trips: ClassVar[bool] = True
 
     @classmethod
     def start(cls, geometry: Geometry, n: int) -> "VectorWeights":
         geometry.require_compiles()
         origin = geometry.origin(n)
-        row: State = {"x": np.zeros(1), "slots": np.zeros(0, np.uint32), "theta": np.zeros((1, 1)), "rest": np.zeros(1)}
         first: State = {name: np.full(1, value) for name, value in _at_start(geometry, n).items()}
-        return cls(geometry, n, origin, np.zeros((1, 0)), **first, **row)
+        return cls(geometry, n, origin, np.zeros((1, 0)), **first, **_room(1, 0))
 
     def look(self, X: Rows, t: int) -> None:
         slots, x = X.row(t)
@@ -93,13 +102,24 @@ class VectorWeights(Struct):
         return anchor, 0.0 if self.count == self.n else self.geometry.decay(self.anchor[c], anchor)
 
     def activation(self, c: int) -> float:
+        if not self.dense or self.kept[c] != self.count:
+            self.weigh(c)
+        return dot(self.x[: self.count], self.unscaled[c]) * self.factor[c]
+
+    def weigh(self, c: int) -> None:
+        geometry, theta, unscaled, mass = self.geometry, self.theta[c], self.unscaled[c], 0.0
         self.gather(c)
-        if self.count == self.n:  # A row of all the features has the whole normaliser.
-            return self.activation_after(c, 0.0)
-        self.catch_up(c)
-        activation, mass = self.sums(c, 0.0, self.anchor[c])
-        self.rest[c] = max(self.total[c] - mass, 0.0)
-        return activation * self.geometry.factor(self.total[c], self.anchor[c])
+        whole = self.count == self.n  # A row of all the features has the whole normaliser.
+        if whole:
+            anchor = self.anchor_after(c, 0.0)[0]
+        else:
+            self.catch_up(c)
+            anchor = self.anchor[c]
+        for k in range(self.count):
+            unscaled[k], mass = geometry.unscaled(theta[k], anchor), add(mass, geometry.term(theta[k], anchor))
+        self.rest[c] = 0.0 if whole else max(self.total[c] - mass, 0.0)
+        self.factor[c] = geometry.factor(mass if whole else self.total[c], anchor)
+        self.kept[c] = self.count if self.dense else -1
 
     def activation_after(self, c: int, s: float) -> float:
         anchor, decay = self.anchor_after(c, s)
@@ -115,7 +135,7 @@ class VectorWeights(Struct):
         x, z = self.x, self.z[c]
         if self.geometry.ceiling < np.inf:
             s = within_domain(self.geometry, self.theta[c, : self.count], x, s)
-        step = s / self.scale[c]
+        step, self.kept[c] = s / self.scale[c], -1
         if self.dense:
             for k in range(self.count):
                 z[k] -= step * x[k]
@@ -157,13 +177,13 @@ class VectorWeights(Struct):
         total = unused * geometry.term(origin, anchor) if unused else 0.0
         for j in range(len(z)):
             total = add(total, geometry.term(origin + scale * z[j], anchor))
-        self.total[c], self.anchor[c], self.error[c] = total, anchor, 0.0
+        self.total[c], self.anchor[c], self.error[c], self.kept[c] = total, anchor, 0.0, -1
 
     def shrink(self, c: int, ratio: float) -> None:
-        self.scale[c] *= ratio
+        self.scale[c], self.kept[c] = self.scale[c] * ratio, -1
         if self.geometry.normalized:
             self.refresh(c)
-            self.activation(c)
+            self.weigh(c)
 
     def grow(self, width: int, outputs: int) -> None:
         first = _at_start(self.geometry, self.n)
@@ -179,9 +199,9 @@ class VectorWeights(Struct):
         self.z = with_outputs(self.z, outputs)
         for name, value in first.items():
             setattr(self, name, with_outputs(getattr(self, name), outputs, value))
-        if self.theta.shape != (outputs, length := self.z.shape[1] + 8):
-            self.x, self.slots = aligned_zeros((length,)), np.zeros(length, np.uint32)
-            self.theta, self.rest = aligned_zeros((outputs, length)), np.zeros(outputs)
+        if self.theta.shape != (outputs, self.z.shape[1] + _SPARE):
+            for name, array in _room(*self.z.shape).items():
+                setattr(self, name, array)
 
     def duals(self) -> Array:
         """θ, as (outputs, width)."""
@@ -190,6 +210,7 @@ class VectorWeights(Struct):
     def set_duals(self, theta: Array) -> None:
         self.z[:, : self.width] = (theta - self.origin) / self.scale[:, None]
         self.used, self.error[:] = self.width, np.inf if self.geometry.normalized else 0.0
+        self.kept[:] = -1
 
     def coefficients(self) -> Array:
         self._catch_up_all()
@@ -208,9 +229,17 @@ class VectorWeights(Struct):
     def restore(self, state: State) -> None:
         if not 0 <= state["used"] <= self.width:
             raise ModelFileError("The saved weights do not fit the learner.")
-        self.z[:, : self.width], self.used = state["z"], state["used"]
+        self.z[:, : self.width], self.used, self.kept[:] = state["z"], state["used"], -1
         for name in ("scale", "total", "anchor", "error"):
             getattr(self, name)[:] = state[name]
+
+
+def _room(outputs: int, capacity: int) -> dict[str, Any]:
+    """For the row in hand."""
+    length = capacity + _SPARE
+    room = {name: aligned_zeros((outputs, length)) for name in ("theta", "unscaled")}
+    room |= {"x": aligned_zeros((length,)), "slots": np.zeros(length, np.uint32), "kept": np.full(outputs, -1)}
+    return room | {"rest": np.zeros(outputs), "factor": np.zeros(outputs)}
 
 
 def _at_start(geometry: Geometry, n: int) -> dict[str, Any]:
