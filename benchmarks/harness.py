@@ -8,6 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from winnow.features.encoder import Features
+from winnow.readers import ReadOptions, read
+
 
 @dataclasses.dataclass
 class Result:
@@ -61,6 +64,12 @@ def seconds(work: Callable[[], Any], budget: float = 3.0) -> float:
 
 #: The number of loops that this process has compiled.
 COMPILED = [0]
+
+
+def read_all(path: Path) -> None:
+    """Turn a file into numbered features, and learn nothing."""
+    for _ in read([path], Features(), ReadOptions(), grow=True):
+        pass
 
 
 # A child's peak memory starts from its parent's, so a small process starts the command and reports it.

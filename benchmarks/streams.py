@@ -49,3 +49,9 @@ def run_vw(*arguments: object) -> None:
     import vowpalwabbit
 
     vowpalwabbit.Workspace(arg_list=["--quiet", *map(str, arguments)]).finish()
+
+
+def positive_rows(task: str, rows: int, columns: int = 30, classes: int = 2) -> tuple[np.ndarray, np.ndarray | None]:
+    """Rows that suit every learner, even a portfolio."""
+    X = np.random.default_rng(0).uniform(0.5, 1.5, (rows, columns))
+    return X, {"classify": labels_for(X - 1, classes), "regress": X[:, :3].mean(axis=1), "unsupervised": None}[task]

@@ -1,72 +1,109 @@
-"""Every learner through every interface, on a tiny input, a usual one and one ten times that."""
+"""Every learner through every Python interface, beside its peer: a tiny input, a usual one and one ten times that."""
 
-import os
-import time
+import pickle
+import warnings
 from collections.abc import Callable, Iterator
-from unittest import mock
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 import winnow
-from benchmarks.harness import Context, Result, seconds, winnow_command
-from benchmarks.streams import labels_for
-from winnow.learners import LEARNER_OF
+from benchmarks.harness import Context, Result, seconds
+from benchmarks.peers import Match, matches
+from benchmarks.streams import positive_rows
 
-COLUMNS = 30
-
-
-def stream(task: str, rows: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """Rows that suit every learner, even a portfolio."""
-    X = np.random.default_rng(0).uniform(0.5, 1.5, (rows, COLUMNS))
-    return X, {"classify": labels_for(X - 1), "regress": X[:, :3].mean(axis=1), "unsupervised": None}[task]
+TINY = 50
 
 
-def jobs(name: str, rows: int) -> dict[str, Callable]:
-    new = getattr(winnow, name)
-    X, y = stream(new.task, rows)
-    frame, fitted = pd.DataFrame(X).add_prefix("x"), new().fit(X, y)
-    forms = {"array": X, "float32": X.astype(np.float32), "sparse": sparse.csr_array(X), "frame": frame}
-    dicts = frame.to_dict("records")
+def gappy(X: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array(X * (np.random.default_rng(2).random(X.shape) < 0.1))
 
-    def one_by_one() -> None:
+
+#: What `fit` is given: the columns, the classes, and the form of the rows.
+FORMS = {
+    "array": (30, 2, np.asarray),
+    "float32": (30, 2, np.float32),
+    "sparse": (30, 2, sparse.csr_array),
+    "frame": (30, 2, lambda X: pd.DataFrame(X).add_prefix("x")),
+    "wide": (500, 2, np.asarray),
+    "mostly absent": (100, 2, gappy),
+    "100 classes": (30, 100, np.asarray),
+}
+
+
+def fitting(form: str, new: Callable, task: str, rows: int) -> Callable:
+    columns, classes, convert = FORMS[form]
+    X, y = positive_rows(task, rows, columns, classes)
+    X = convert(X)
+    return lambda: new().fit(X, y)
+
+
+def predicting(new: Callable, task: str, rows: int) -> Callable:
+    X, y = positive_rows(task, rows)
+    model = new().fit(X[:5000], None if y is None else y[:5000])
+    if hasattr(model, "predict"):
+        return partial(model.predict, X)
+    return lambda: np.square(X - model.inverse_transform(model.transform(X))).sum(axis=1)
+
+
+def following(new: Callable, task: str, rows: int) -> Callable:
+    X, y = positive_rows(task, rows)
+    stream = list(
+        zip(
+            pd.DataFrame(X).add_prefix("x").to_dict("records"),
+            y.tolist() if y is not None else [None] * rows,
+            strict=True,
+        )
+    )
+
+    def follow() -> None:
         model = new()
-        for row, label in zip(dicts, [None] * rows if y is None else y.tolist(), strict=True):
+        for row, label in stream:
             model.predict_one(row)
             model.learn_one(row, label)
 
-    found = {form: lambda data=data: new().fit(data, y) for form, data in forms.items()}
-    return found | {"predict": lambda: fitted.predict(X)} | ({"one dict": one_by_one} if new.online else {})
+    return follow
 
 
-def in_python(context: Context, name: str) -> Iterator[Result]:
-    rows = context.size(5000)
-    tiny, usual, large = (jobs(name, count) for count in (50, rows, 10 * rows))
-    for interface in usual:
-        times = [seconds(each[interface], budget=0.5) for each in (tiny, usual, large)]
-        growth = (
-            f"50 rows take {1e3 * times[0]:.2g} ms; ten times the rows take {times[2] / times[1]:.1f} times as long"
-        )
-        yield Result(f"{name}, {interface}", 1e6 * times[2] / (10 * rows), "µs a row", target=growth)
-    model, path = usual["array"](), context.scratch / "model"
-    yield Result(f"{name}, save and load", seconds(lambda: (winnow.save(model, path), winnow.load(path))))
+def race(context: Context, work: str, job: Callable, match: Match, peer: tuple[str, Callable]) -> Result:
+    """Take ten times the rows until either side needs a fifth of a second, and compare there."""
+    task, rows, times = match.new().task, TINY, []
+    while not times or (max(times[-1]) < 0.2 and rows <= context.size(500_000 if "wide" not in work else 50_000)):
+        times.append([seconds(job(new, task, rows), budget=0.5) for new in (match.new, peer[1])])
+        rows *= 10
+    notes = f"{rows // 10:,} rows; on {TINY}, {times[0][1] / times[0][0]:.2g}× as fast"
+    if len(times) > 1:
+        notes += f"; the last tenfold takes {times[-1][0] / times[-2][0]:.1f} times as long"
+    return Result(work, times[-1][0], "s", peer[0], times[-1][1], notes)
 
 
-def on_the_command_line(context: Context, name: str) -> Iterator[Result]:
-    task, path = getattr(winnow, name).task, context.scratch / "rows.csv"
-    X, y = stream(task, 1000)
-    pd.DataFrame(X).add_prefix("x").assign(**{} if y is None else {"y": y}).to_csv(path, index=False)
-    line = ["train", path, "--learner", LEARNER_OF[name], *([] if y is None else ["--label", "y", "--task", task])]
-    with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(context.scratch / name)):
-        start = time.perf_counter()
-        winnow_command(*line)
-        yield Result(f"{name}, first command", time.perf_counter() - start, target="15 s")
-        yield Result(f"{name}, later command", seconds(lambda: winnow_command(*line), budget=1), target="1 s")
+def storing(context: Context, work: str, match: Match) -> Result:
+    task, path = match.new().task, context.scratch / "model"
+    ours, theirs = (fitting("array", new, task, 2000)() for new in (match.new, match.on_arrays.new))
+    return context.race(
+        work,
+        lambda: (winnow.save(ours, path), winnow.load(path)),
+        "pickle",
+        lambda: (path.write_bytes(pickle.dumps(theirs)), pickle.loads(path.read_bytes())),
+    )
 
 
-def run(context: Context) -> Iterator[Result]:
-    for name in LEARNER_OF:
-        if context.only in name:
-            yield from in_python(context, name)
-            yield from on_the_command_line(context, name)
+def suits(name: str, match: Match, form: str) -> bool:
+    if form == "100 classes":  # The NumPy versions take two.
+        return match.new().task == "classify" and match.on_arrays.name != "NumPy"
+    return (name, form) not in {("Portfolio", "mostly absent"), ("OnlinePCA, capped", "wide")}
+
+
+def run(context: Context) -> Iterator[Result | None]:
+    warnings.filterwarnings("ignore", module="sklearn")
+    for name, match in matches().items():
+        jobs = {form: (partial(fitting, form), match.on_arrays) for form in FORMS if suits(name, match, form)}
+        for interface, (job, peer) in (
+            jobs | {"predict": (predicting, match.on_arrays), "one dict": (following, match.on_dicts)}
+        ).items():
+            if peer and context.only in (work := f"{name}, {interface}"):
+                yield race(context, work, job, match, peer)
+        if context.only in (work := f"{name}, save and load"):
+            yield storing(context, work, match)

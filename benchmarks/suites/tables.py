@@ -1,4 +1,4 @@
-"""Tables, frames and dicts, against Vowpal Wabbit, pandas, scikit-learn's vectorisers and river."""
+"""Tables, frames and dicts, against Vowpal Wabbit, scikit-learn's vectorisers and river."""
 
 import json
 from collections.abc import Iterator
@@ -14,7 +14,6 @@ from sklearn.preprocessing import OneHotEncoder
 import winnow
 from benchmarks.harness import Context, Result, vw_command, winnow_command
 from winnow.features.encoder import Encoding, Features
-from winnow.readers import ReadOptions, read
 
 
 def numeric(rows: int, columns: int) -> pd.DataFrame:
@@ -52,11 +51,6 @@ def repeated(path: Path, frame: pd.DataFrame, size: int) -> Path:
     return path
 
 
-def read_all(path: Path) -> None:
-    for _ in read([path], Features(), ReadOptions(), grow=True):
-        pass
-
-
 def run(context: Context) -> Iterator[Result | None]:
     yield from files(context)
     yield from in_memory(context)
@@ -90,11 +84,6 @@ def files(context: Context) -> Iterator[Result | None]:
             repeated(path, make(), context.size(size))
             train()  # Compiling is not timed.
             yield context.race(work, train, "vw --csv", vw)
-    frame = numeric(context.size(500_000), 20)
-    frame.to_parquet(parquet := path.with_suffix(".parquet"))
-    frame.to_json(lines := path.with_suffix(".jsonl"), orient="records", lines=True)
-    yield context.race("Read Parquet", lambda: read_all(parquet), "pandas", lambda: pd.read_parquet(parquet))
-    yield context.race("Read JSON Lines", lambda: read_all(lines), "pandas", lambda: pd.read_json(lines, lines=True))
 
 
 def in_memory(context: Context) -> Iterator[Result | None]:

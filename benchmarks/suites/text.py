@@ -5,9 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Context, Result, seconds, vw_command, winnow_command
-from winnow.features.encoder import Features
-from winnow.readers import ReadOptions, read
+from benchmarks.harness import Context, Result, read_all, seconds, vw_command, winnow_command
 
 NAMES, PER_ROW, BLOCK_ROWS = 2**18, 60, 20_000
 
@@ -67,7 +65,7 @@ def run(context: Context) -> Iterator[Result | None]:
                 ours(path), theirs(path)
                 yield context.race(name, lambda p=path: we_predict(p), "VW", lambda p=path: they_predict(p), "2×")
             if context.only in (name := f"read: {work}"):
-                taken = seconds(lambda p=path: sum(map(len, read([p], Features(), ReadOptions(), True))))
+                taken = seconds(lambda p=path: read_all(p))
                 yield Result(name, path.stat().st_size / 1e6 / taken, "MB/s")
         (folder / "big.svm").unlink(missing_ok=True)
 
