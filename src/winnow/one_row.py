@@ -140,9 +140,9 @@ class OneRow:
 
     def _fill(self, x: dict[Any, Any], y: float, weight: float, learn: bool) -> bool:
         model, cells = self.model, self.model.features.dicts.read([x])
-        if len(text := cells.packed()) > self.room:
-            self._make_room(len(text))
-        missing, rows, batch = self.filler.fill(cells, text, learn), self.filler.rows, self.sparse
+        if len(cells.text) > self.room:
+            self._make_room(len(cells.text))
+        missing, rows, batch = self.filler.fill(cells, learn), self.filler.rows, self.sparse
         if not self.stage(batch, rows.slots, rows.values, rows.starts.item(1), True, y, weight):
             return False
         if learn and ((width := rows.width) > model.width or missing):

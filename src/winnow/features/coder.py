@@ -10,8 +10,9 @@ from winnow.features import dates
 from winnow.features.columns import NUMBER, TEXT
 from winnow.features.entries import NAME, VALUE, WORD_PAIRS, WORDS, Cells, Filler, Room, code, lowered
 from winnow.features.interactions import Interactions
-from winnow.features.schema import Encoding, Placed, listed
+from winnow.features.schema import Encoding, Placed, listed, non_numeric
 from winnow.features.sums import summed
+from winnow.features.texts import Texts, row_by_row
 from winnow.features.vocabulary import CATEGORY, NAMESPACE, PLAIN, Vocabulary
 from winnow.learners.batch import Rows
 
@@ -42,45 +43,45 @@ class Coder:
         return code(category, field, VALUE), code(namespace, field, self.word_mode), code(namespace, field, NAME)
 
     def from_cells(self, cells: Cells, grow: bool, *numbers: Array) -> tuple[Rows, int]:
-        since, text = len(self.vocabulary), cells.packed()
+        since, text = len(self.vocabulary), cells.text
         cells = cells._replace(codes=np.asarray(cells.codes, np.int64))
         has_words = len(text) < 2**12 or (cells.codes & WORDS).any()
-        room = Room(len(cells.starts) - 1, len(cells.texts), len(text), len(text) // 3 * int(has_words))
+        room = Room(len(cells.starts) - 1, len(cells.codes), len(text), len(text) // 3 * int(has_words))
         filler = Filler.start(self.vocabulary, self.keeps_zeros, room, *numbers)
-        missing, rows = filler.fill(cells, text, grow), filler.rows
+        missing, rows = filler.fill(cells, grow), filler.rows
         rows.values, rows.slots = rows.values[: rows.starts[-1]], rows.slots[: rows.starts[-1]]
         if self.interactions:
             rows = self.interactions.expand(rows, filler.value_fields, self.vocabulary, since, grow)
         return rows, missing
 
-    def from_columns(self, plan: Sequence[Placed], columns: Sequence[Any], count: int, grow: bool) -> tuple[Rows, int]:
-        """`columns` are converted as their kinds in the plan say."""
-        numeric: list[tuple[int, str, str, Array]] = []
-        times: list[tuple[int, str, str, Array]] = []
-        texts: list[tuple[int, list[str]]] = []
-        missing = 0
-        for (_, name, column), values in zip(plan, columns, strict=True):
-            if column == NUMBER:
-                numeric.append((PLAIN, name, name, values))
-                continue
+    def from_columns(
+        self, plan: Sequence[Placed], numbers: Array, others: Sequence[Any], grow: bool
+    ) -> tuple[Rows, int]:
+        """The plan's numeric columns side by side, and its others, each converted as its kind says."""
+        numeric = [(PLAIN, name, name) for _, name, column in plan if column == NUMBER]
+        times: list[Array] = []
+        texts: list[tuple[int, Texts]] = []
+        count, missing = len(numbers), 0
+        for (_, name, column), values in zip(non_numeric(plan), others, strict=True):
             category, words, time = self.codes(name)
             if column.kind == "date":
                 years, parts = dates.features_of_many(values)
-                times.append((time >> 32, "years", name, years))
-                texts += [(category, part) for part in parts]
-            else:
-                texts.append((words, list(map(lowered, values))) if column == TEXT else (category, values))
+                numeric.append((time >> 32, "years", name))
+                times.append(years)
+                texts += [(category, Texts.of(names)[which]) for names, which in parts]
+            elif column == TEXT:
+                texts.append((words, Texts.of(list(map(lowered, values)))))
                 missing += values.count("")
-        numeric += times
-        groups, names, owners, arrays = zip(*numeric, strict=True) if numeric else ((), (), (), ())
+            else:
+                texts.append((category, values))
+                missing += count - np.count_nonzero(values.sizes())
+        groups, names, owners = zip(*numeric, strict=True) if numeric else ((), (), ())
         slots = self.vocabulary.slots(np.array(groups, np.int64), names, grow)
         number_codes = slots << 32 | np.array(list(map(self.number_code, owners)), np.int64)
         codes = np.tile(np.array([each for each, _ in texts], np.int64), count)
-        by_row = [""] * len(codes)
-        for j, (_, strings) in enumerate(texts):
-            by_row[j :: len(texts)] = strings
-        cells = Cells(by_row, codes, np.ones(len(codes)), np.arange(count + 1) * len(texts), missing)
-        return self.from_cells(cells, grow, side_by_side(arrays, count), number_codes)
+        text = row_by_row([column for _, column in texts])
+        cells = Cells(text, codes, 1.0, np.arange(count + 1) * len(texts), int(missing))
+        return self.from_cells(cells, grow, np.column_stack([numbers, *times]) if times else numbers, number_codes)
 
     def from_sparse(self, rows: Rows, names: Sequence[str] | None, grow: bool) -> tuple[Rows, int]:
         """The rows of a sparse matrix, whose column j is called `names[j]`, or else "j"."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from winnow.features import dates
 from winnow.features.cells import NO_VALUE, categories, composed, numbers
+from winnow.features.texts import Texts
 
 _WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\d\s.,][^\d.,]{0,7})")
 # A column with more distinct numbers than this is a measurement, and no list of names.
@@ -86,14 +87,19 @@ def is_date(value: Any) -> bool:
 
 
 def convert(column: Column, cells: Any, decimal: str = ".") -> tuple[Any, list[int]]:
-    """Cells, in a typed array or a list, as their column's kind has them, and the positions of those that do not fit.
+    """Cells, in an array, a list or `Texts`, as their kind has them, and the positions of those that do not fit.
 
-    Numbers are float64, dates are datetime64, and categories and text are a list of strings, with "" for a missing one.
+    Numbers are float64, dates are datetime64, categories are `Texts`, and text is a list. A missing string is "".
     """
-    if isinstance(cells, np.ndarray):
-        if cells.dtype.kind in {"number": "biuf", "date": "M"}.get(column.kind, ""):
-            return np.asarray(cells, np.float64 if column == NUMBER else "M8[us]"), []
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in {"number": "biuf", "date": "M"}.get(column.kind, ""):
+        return np.asarray(cells, np.float64 if column == NUMBER else "M8[us]"), []
+    if isinstance(cells, Texts) and column == CATEGORY:
+        return cells.categories(), []
+    if isinstance(cells, np.ndarray | Texts):
         cells = cells.tolist()
+    if column == CATEGORY:
+        with contextlib.suppress(TypeError):
+            return Texts.of(cells).categories(), []
     if not {str}.issuperset(map(type, cells)):
         if column == NUMBER:
             with contextlib.suppress(TypeError, ValueError, OverflowError):
@@ -103,7 +109,7 @@ def convert(column: Column, cells: Any, decimal: str = ".") -> tuple[Any, list[i
         return numbers(cells, decimal)
     if column.kind == "date":
         return dates.moments(cells, column.date_format)
-    return categories(cells), []
+    return Texts.of(cells).categories() if column == CATEGORY else categories(cells), []
 
 
 def complaint(name: str, column: Column, cell: Any, remedy: str = "") -> str:

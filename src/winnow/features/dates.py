@@ -110,11 +110,11 @@ def features_of_one(when: datetime) -> tuple[float, list[str]]:
     return years, [_WEEKDAYS[when.weekday()], _MONTHS[when.month - 1], _HOURS[when.hour]]
 
 
-def features_of_many(when: Array) -> tuple[Array, list[list[str]]]:
-    """As `features_of_one`, with NaN and empty categories for NaT."""
+def features_of_many(when: Array) -> tuple[Array, list[tuple[list[str], Array]]]:
+    """As `features_of_one`, with NaN and empty categories for NaT. Categories come as names, and each row's choice."""
     years = (when - np.datetime64(_ORIGIN, "us")) / np.timedelta64(1, "s") / _YEAR
     days, months, hours = (when.astype(f"M8[{unit}]").view(np.int64) for unit in "DMh")
     return years, [
-        np.array([*names, ""], object)[np.where(np.isnat(when), -1, count % len(names))].tolist()
+        ([*names, ""], np.where(np.isnat(when), -1, count % len(names)))
         for names, count in ((_WEEKDAYS, days + 3), (_MONTHS, months), (_HOURS, hours))
     ]

@@ -10,7 +10,7 @@ import numpy as np
 
 from winnow.errors import RowError
 from winnow.features import dates
-from winnow.features.cells import NO_VALUE, category, numbers
+from winnow.features.cells import NO_VALUE, category, joined, numbers
 from winnow.features.coder import PLAIN_NUMBER, Coder
 from winnow.features.columns import CATEGORY, DATE, IGNORED, NUMBER, TEXT, Column, complaint, is_date
 from winnow.features.entries import Cells, lowered
@@ -72,7 +72,7 @@ class DictReader:
                 cause = str(error) if isinstance(row, Mapping) else "it is not a dict"
                 raise RowError(len(starts) - 1, cause) from None
             starts.append(len(texts))
-        return Cells(texts, codes, values, starts, missing)
+        return Cells(joined(texts, "\0").encode(errors="surrogatepass") + b"\0", codes, values, starts, missing)
 
     def names_if_plain(self, row: Mapping[Any, Any]) -> list[str] | None:
         """The names of a row that is nothing but plain numbers, which is told without a loop in Python."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from winnow._jit import Array
 from winnow.errors import DataError, RowError
 from winnow.features import frames
 from winnow.features.arrays import are_strings, as_instances, as_table
@@ -13,7 +14,7 @@ from winnow.features.columns import CATEGORY, IGNORED, NUMBER, Column, complaint
 from winnow.features.entries import Cells
 from winnow.features.examples import Examples
 from winnow.features.memory import Memory
-from winnow.features.schema import Encoding, Placed, listed
+from winnow.features.schema import Encoding, Placed, listed, non_numeric
 from winnow.features.vocabulary import PLAIN
 from winnow.learners.batch import Instances, Rows, Space
 from winnow.limits import require_memory
@@ -108,19 +109,22 @@ class Features(Memory):
         if frame.matrix is not None and self._is_dense(plan):
             order = [position for position, _, _ in plan]
             return Rows.from_dense(frame.matrix if order == list(range(width)) else frame.matrix[:, order]), 0
-        columns = []
-        for position, name, column in plan:
-            values, others = convert(column, cells := frame.cells(position))
-            if others:
-                raise RowError(others[0], complaint(name, column, cells[others[0]]))
-            columns.append(values)
-        if first:
-            self.check_categories(plan, columns)
-        return self.assemble(plan, columns, count, grow)
 
-    def check_categories(self, plan: Sequence[Placed], columns: Sequence[Any]) -> None:
-        """Warn of text that no setting names, among the converted columns of a model's first rows."""
-        for (_, name, column), cells in zip(plan, columns, strict=True):
+        def converted(position: int, name: str, column: Column) -> Any:
+            values, misfits = convert(column, cells := frame.cells(position))
+            if misfits:
+                raise RowError(misfits[0], complaint(name, column, cells[misfits[0]]))
+            return values
+
+        numbers = side_by_side([converted(*placed) for placed in plan if placed.column == NUMBER], count)
+        others = [converted(*placed) for placed in non_numeric(plan)]
+        if first:
+            self.check_categories(plan, others)
+        return self.assemble(plan, numbers, others, grow)
+
+    def check_categories(self, plan: Sequence[Placed], others: Sequence[Any]) -> None:
+        """Warn of text that no setting names, among the converted non-numeric columns of a model's first rows."""
+        for (_, name, column), cells in zip(non_numeric(plan), others, strict=True):
             if column == CATEGORY and not self.schema.told_kind(name):
                 warn_of_prose(name, cells)
 
@@ -222,11 +226,11 @@ class Features(Memory):
         fits = self.space is None or (self.space.shape == (len(plan),) and len(self.vocabulary) == len(plan))
         return fits and self.coder.is_plain() and all(column == NUMBER for _, _, column in plan)
 
-    def assemble(self, plan: Sequence[Placed], columns: Sequence[Any], count: int, grow: bool) -> tuple[Rows, int]:
-        """Rows from converted columns, and the count of the missing values that are not in them as NaN."""
+    def assemble(self, plan: Sequence[Placed], numbers: Array, others: Sequence[Any], grow: bool) -> tuple[Rows, int]:
+        """As `Coder.from_columns`. The count is of the missing values that are not in the rows as NaN."""
         if self._is_dense(plan):
-            return Rows.from_dense(side_by_side(columns, count)), 0
-        rows, missing = self.coder.from_columns(plan, columns, count, grow)
+            return Rows.from_dense(numbers), 0
+        rows, missing = self.coder.from_columns(plan, numbers, others, grow)
         return self.with_gaps(rows), missing
 
     def from_cells(self, cells: Cells, grow: bool) -> tuple[Rows, int]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from winnow._jit import Array, Struct, compiled, direct, inlined, shared
 from winnow._jit.words import at
-from winnow.features.cells import joined
 from winnow.features.sums import new_places, place_of
 from winnow.features.vocabulary import FULL, Vocabulary
 from winnow.learners.batch import Rows
@@ -37,18 +36,14 @@ def lowered(text: str) -> str:
 class Cells(NamedTuple):
     """Row t has the cells from `starts[t]` to `starts[t + 1]`. A feature gets the value of its cell.
 
-    All but the texts may be lists or arrays.
+    The `text` of each has a zero after it. The rest may be lists or arrays.
     """
 
-    texts: list[str]
+    text: Any
     codes: Any
     values: Any
     starts: Any
     missing: int = 0
-
-    def packed(self) -> bytes:
-        """The texts, each with a zero after it."""
-        return joined(self.texts, "\0").encode(errors="surrogatepass") + b"\0"
 
 
 class Room(NamedTuple):
@@ -97,10 +92,10 @@ class Filler(Struct):
         scratch = np.empty(size, np.int32), new_places(len(number_codes)), pair
         return cls(vocabulary, keeps_zeros, numbers, number_codes, *cells, rows, *scratch, 0, 0, 0)
 
-    def fill(self, cells: Cells, text: bytes, grow: bool) -> int:
+    def fill(self, cells: Cells, grow: bool) -> int:
         """Make the rows of cells that fit. Returns the count of the missing values that are left out of them."""
-        self.text.data[: len(text)] = text
-        self.codes[: len(cells.texts)], self.values[: len(cells.texts)] = cells.codes, cells.values
+        self.text.data[: len(cells.text)] = cells.text
+        self.codes[: len(cells.codes)], self.values[: len(cells.codes)] = cells.codes, cells.values
         self.starts[:], afresh = cells.starts, True
         while (wanted := _fill(self, self.rows, grow, afresh)) != _DONE:
             if wanted == _MORE_PLACES:

@@ -31,6 +31,10 @@ class Placed(NamedTuple):
     column: Column
 
 
+def non_numeric(plan: Sequence[Placed]) -> list[Placed]:
+    return [placed for placed in plan if placed.column != NUMBER]
+
+
 class Names:
     """Finds a name as it is, or else whatever its padding and case, if that leaves no doubt."""
 

@@ -11,7 +11,7 @@ from winnow.errors import DataError
 from winnow.features.columns import NUMBER
 from winnow.features.examples import Examples
 from winnow.features.frames import Frame, from_frame
-from winnow.readers.tables import database
+from winnow.readers.tables.database import Database, pattern
 from winnow.readers.tables.lines import open_bytes
 from winnow.readers.tables.sheet import Reading, Sheet
 
@@ -22,21 +22,21 @@ _VECTOR_ROWS = 2048
 def read_parquet(reading: Reading) -> Iterator[Examples]:
     import duckdb
 
-    with database.connect() as (connection, scratch):
+    with Database() as database:
         if reading.path == "-":  # The index is at the end, so a pipe has to be stored first.
-            with open_bytes("-") as pipe, open(scratch, "wb") as file:
+            with open_bytes("-") as pipe, database.scratch.open("wb") as file:
                 shutil.copyfileobj(pipe, file)
-        path = scratch if reading.path == "-" else reading.path
+        path = str(database.scratch) if reading.path == "-" else reading.path
         try:
-            yield from _read(reading, connection, database.pattern(path), os.path.getsize(path))
+            yield from _read(reading, database.connection, pattern(path), os.path.getsize(path))
         except duckdb.Error as error:
             raise DataError(f"{reading.source} cannot be read as Parquet: {str(error).splitlines()[0]}") from None
 
 
-def _read(reading: Reading, connection: Any, pattern: str, size: int) -> Iterator[Examples]:
+def _read(reading: Reading, connection: Any, glob: str, size: int) -> Iterator[Examples]:
     table = "FROM read_parquet(?, hive_partitioning = false)"
-    (count,) = connection.execute(f"SELECT count(*) {table}", [pattern]).fetchone()
-    result, sheet, done = connection.execute(f"SELECT * {table}", [pattern]), None, 0
+    (count,) = connection.execute(f"SELECT count(*) {table}", [glob]).fetchone()
+    result, sheet, done = connection.execute(f"SELECT * {table}", [glob]), None, 0
     vectors = max(_BATCH_CELLS // (_VECTOR_ROWS * len(result.description)), 1)
     while len(chunk := result.fetch_df_chunk(vectors)):
         # pandas stores its index as such a column.

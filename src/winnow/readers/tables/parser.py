@@ -1,14 +1,16 @@
-"""DuckDB's CSV reader, on one block of lines at a time."""
+"""From a block of lines to columns: by DuckDB's CSV reader, or by the short cut past it."""
 
 import itertools
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from winnow._jit import Array
 from winnow.features.cells import NO_VALUE
-from winnow.readers.tables import database, plain
+from winnow.readers.tables.database import Database, pattern
+from winnow.readers.tables.lines import Block
+from winnow.readers.tables.plain import Splitter
 from winnow.readers.tables.records import Dialect
 
 _QUERY = """
@@ -26,8 +28,14 @@ LONG_BLOCK = 2**20
 class Parser:
     """Columns go by their positions, so nothing from a file is ever part of the SQL."""
 
-    def __init__(self, connection: Any, scratch: str, dialect: Dialect, width: int, wanted: list[int]) -> None:
-        self.connection, self.scratch, self.width, self.wanted = connection, Path(scratch), width, wanted
+    def __init__(
+        self, database: Database, dialect: Dialect, width: int, wanted: list[int], features: list[int]
+    ) -> None:
+        """`features` are those of the `wanted` columns that are numeric features, in the model's order."""
+        self.database, self.dialect, self.width, self.wanted, self.features = database, dialect, width, wanted, features
+        #: Whether the last block took the short cut.
+        self.has_split = False
+        self.splitter: Splitter | None = None
         self.delimiter, self.quote = dialect.delimiter.decode(), dialect.quote.decode()
         #: The columns that DuckDB converts to numbers, and the spellings of a missing one that the file uses.
         self.plain: set[int] = set()
@@ -42,26 +50,40 @@ class Parser:
             self.plain.discard(position)
         else:
             self.plain.add(position)
+        self.splitter = None
+
+    def split(self, block: Block, decimal: str) -> tuple[Array | None, dict[int, Any]] | None:
+        """The numeric features side by side if all are plain, and the other wanted columns. None if it takes DuckDB."""
+        if (
+            (len(block.text) < LONG_BLOCK and not self.has_split)
+            or decimal != "."
+            or self.delimiter in "+-.eE0123456789"
+        ):
+            return None
+        matrix = self.features if self.plain.issuperset(self.features) else []
+        if self.splitter is None:
+            texts = [at for at in self.wanted if at not in self.plain]
+            self.splitter = Splitter(self.dialect, self.width, matrix, sorted(self.plain.difference(matrix)), texts)
+        found = self.splitter.split(block.text, block.line_count, self.missing)
+        self.has_split = found is not None
+        return found and (found[0] if matrix is self.features else None, found[1])
 
     def parse(self, text: bytes, count: int, decimal: str, serial: bool) -> dict[int, Any] | None:
         """The wanted columns, as floats or else as lists of strings. None unless the text is `count` good rows."""
         if not text:
             return {position: [] for position in self.wanted}
-        quoted = bool(self.quote) and self.quote.encode() in text
-        if len(text) >= LONG_BLOCK and not quoted and decimal == "." and self.delimiter not in "+-.eE0123456789":
-            columns = sorted(self.plain), [at for at in self.wanted if at not in self.plain]
-            if cells := plain.split(text, count, self.delimiter.encode(), self.width, columns, self.missing):
-                return cells
         # A thread that starts in mid-block cannot be sure of what is quoted.
+        quoted = bool(self.quote) and self.quote.encode() in text
         return self._query(text, count, decimal, parallel=not (serial or quoted) and count > 100 * _PIECES)
 
     def _query(self, text: bytes, count: int, decimal: str, parallel: bool) -> dict[int, Any] | None:
         import duckdb
 
-        self.scratch.unlink(missing_ok=True)  # Writing over a file would make some file systems flush it to disk.
-        self.scratch.write_bytes(text)
+        scratch = self.database.scratch
+        scratch.unlink(missing_ok=True)  # Writing over a file would make some file systems flush it to disk.
+        scratch.write_bytes(text)
         parameters = {
-            "path": database.pattern(str(self.scratch)),
+            "path": pattern(str(scratch)),
             "delimiter": self.delimiter,
             "quote": self.quote,
             "decimal": decimal,
@@ -87,5 +109,5 @@ class Parser:
             columns=", ".join(f"c{at}: '{'DOUBLE' if at in numeric else 'VARCHAR'}'" for at in range(self.width)),
             verbatim=f"force_not_null = {verbatim}," if verbatim else "",
         )
-        found = zip(self.wanted, self.connection.execute(query, parameters).fetchnumpy().values(), strict=True)
+        found = zip(self.wanted, self.database.connection.execute(query, parameters).fetchnumpy().values(), strict=True)
         return {at: np.ma.filled(cells, np.nan) if at in numeric else cells.tolist() for at, cells in found}

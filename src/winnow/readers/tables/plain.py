@@ -1,4 +1,4 @@
-"""A short cut past DuckDB for a long block of lines with no quotes, in which every number is bare."""
+"""A short cut past DuckDB for a block with one row a line, no quote within a cell, and only bare numbers."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -6,68 +6,88 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array, compiled, inlined
-from winnow._jit.words import at, byte_at, lowest_bit, matches, shifted, without_lowest_bit, word_at
+from winnow._jit.words import at, byte_at, count_bits, lowest_bit, matches, shifted, without_lowest_bit
+from winnow.features.texts import Texts, is_among, short_words
+from winnow.readers.tables.records import Dialect
 from winnow.readers.text.decimals import inline_number
 
-_LF = ord("\n")
+_LF, _SPACE = b"\n "
 _PADDING = bytes(128)
-_UNWANTED = -1
+_NO_QUOTE = 0xFF  # No UTF-8 text has this byte.
+_UNWANTED, _NUMBER, _TEXT = range(3)
 
 
-def split(
-    text: bytes, count: int, delimiter: bytes, width: int, columns: tuple[Sequence[int], ...], missing: Collection[str]
-) -> dict[int, Any] | None:
-    """`columns` are the positions of the numbers and of the strings. None unless all `count` lines are plain rows."""
-    numeric, verbatim = columns
-    places = np.full(width, _UNWANTED)
-    places[[*numeric, *verbatim]] = np.arange(len(numeric) + len(verbatim))
-    words = [int.from_bytes(word, "little") for word in map(str.encode, missing) if len(word) < 8]
-    data = np.frombuffer(text + _PADDING, np.uint8)
-    numbers, spans = np.empty((len(numeric), count)), np.empty((len(verbatim), count, 2), np.int64)
-    if not _split(data, len(text), delimiter[0], places, np.array(words), numbers, spans):
-        return None
-    cells, joined = dict[int, Any](zip(numeric, numbers, strict=True)), np.empty(len(data), np.uint8)
-    for position, own in zip(verbatim, spans, strict=True):
-        cells[position] = str(joined.data[: _join(data, own, joined) - 1], "utf-8").split("\n")
-    return cells
+class Splitter:
+    """The columns of `matrix` come side by side, and the other `numbers` and the `texts` one by one."""
 
+    def __init__(
+        self, dialect: Dialect, width: int, matrix: Sequence[int], numbers: Sequence[int], texts: Sequence[int]
+    ) -> None:
+        self.marks = dialect.delimiter[0], dialect.quote[0] if dialect.quote else _NO_QUOTE
+        self.width, self.matrix, self.numbers, self.texts = width, matrix, numbers, texts
 
-@compiled
-def _split(text: Array, size: int, delimiter: int, places: Array, missing: Array, numbers: Array, spans: Array) -> bool:
-    row = column = start = 0
-    for offset in range(0, size, 64):
-        ends = matches(text, offset, delimiter) | matches(text, offset, _LF)
-        while ends:
-            end, ends = offset + lowest_bit(ends), without_lowest_bit(ends)
-            place, is_last = places[at(column)], column == len(places) - 1
-            if (byte_at(text, end) == _LF) != is_last:
-                return False
-            if place >= len(numbers):
-                spans[at(place - len(numbers)), at(row), 0], spans[at(place - len(numbers)), at(row), 1] = start, end
-            elif place != _UNWANTED:
-                value = numbers[at(place), at(row)] = inline_number(text, start, end) if end > start else np.nan
-                if not abs(value) < np.inf and not _is_among(missing, text, start, end):
-                    return False
-            row, column, start = row + is_last, 0 if is_last else column + 1, end + 1
-    return True
+    def split(self, text: bytes, count: int, missing: Collection[str]) -> tuple[Array, dict[int, Any]] | None:
+        """The matrix, and the other columns by position. None unless all `count` lines are such rows, and not blank."""
+        across, data = len(self.matrix), np.frombuffer(bytearray().join([text, _PADDING]), np.uint8)
+        values, spans = np.empty((across + len(self.numbers)) * count), np.empty((len(self.texts), count, 2), np.int64)
+        # For each column: its kind, the place of its first cell, and the distance to the next.
+        columns = np.zeros((self.width, 3), np.int64)
+        for kind, positions, first, apart, stride in (
+            (_NUMBER, self.matrix, 0, 1, across),
+            (_NUMBER, self.numbers, across * count, count, 1),
+            (_TEXT, self.texts, 0, 2 * count, 2),
+        ):
+            columns[positions] = kind, first, stride
+            columns[positions, 1] += apart * np.arange(len(positions))
+        if _split(data, len(text), *self.marks, columns, short_words(missing), values, spans.reshape(-1)) != count:
+            return None
+        cells = dict[int, Any](zip(self.numbers, values[across * count :].reshape(-1, count), strict=True))
+        cells |= {position: Texts(data, own) for position, own in zip(self.texts, spans, strict=True)}
+        return values[: across * count].reshape(count, across), cells
 
 
 @inlined
-def _is_among(words: Array, text: Array, start: int, end: int) -> bool:
-    word, found = word_at(text, start) & ~shifted(-1, 8 * (end - start)), False
-    for other in words:
-        found |= word == other
-    return found & (end - start < 8)
+def _between(quotes: int) -> int:
+    """The bits from each odd quote up to the next."""
+    for power in range(6):
+        quotes ^= shifted(quotes, 1 << power)
+    return quotes
 
 
 @compiled
-def _join(text: Array, spans: Array, joined: Array) -> int:
-    """Write each span with a line feed after it, and give their size."""
-    size = 0
-    for row in range(len(spans)):
-        for i in range(spans[row, 0], spans[row, 1]):
-            joined[at(size)] = text[at(i)]
-            size += 1
-        joined[at(size)] = _LF
-        size += 1
-    return size
+def _split(
+    text: Array, size: int, delimiter: int, quote: int, columns: Array, missing: Array, values: Array, spans: Array
+) -> int:
+    """Gives the number of rows, or −1."""
+    row = column = following = quoted = strays = 0
+    is_blank = True
+    for offset in range(0, size, 64):
+        quotes, ends = matches(text, offset, quote), matches(text, offset, delimiter) | matches(text, offset, _LF)
+        if quotes | quoted:
+            inside = _between(quotes) ^ quoted
+            ends, quoted, strays = ends & ~inside, inside >> 63, strays + count_bits(quotes)
+        if matches(text, offset, 0) & (-1 if size - offset >= 64 else ~shifted(-1, size - offset)):
+            return -1
+        while ends:
+            start, end, ends = following, offset + lowest_bit(ends), without_lowest_bit(ends)
+            following, is_last = end + 1, column == len(columns) - 1
+            if (byte_at(text, end) == _LF) != is_last:
+                return -1
+            if strays and byte_at(text, start) == quote and byte_at(text, end - 1) == quote:
+                start, end, strays = start + 1, end - 1, strays - 2
+            is_blank &= (start == end) | (byte_at(text, start) <= _SPACE) | (byte_at(text, start) == delimiter)
+            kind, place = columns[at(column), 0], columns[at(column), 1] + row * columns[at(column), 2]
+            if kind == _TEXT:
+                spans[at(place)], spans[at(place + 1)] = start, end
+            elif kind == _NUMBER and start == end:
+                values[at(place)] = np.nan
+            elif kind == _NUMBER:
+                value = values[at(place)] = inline_number(text, start, end)
+                if not abs(value) < np.inf and not is_among(missing, text, start, end):
+                    return -1
+            column += 1
+            if is_last:
+                if is_blank:
+                    return -1
+                row, column, is_blank = row + 1, 0, True
+    return -1 if strays else row

@@ -10,10 +10,11 @@ import numpy as np
 from winnow._jit import Array
 from winnow.errors import DataError, suggest
 from winnow.features.cells import composed, numbers
+from winnow.features.coder import side_by_side
 from winnow.features.columns import NUMBER, Column, complaint, convert, is_measurement, present
 from winnow.features.encoder import Features
 from winnow.features.examples import Examples
-from winnow.features.schema import Names
+from winnow.features.schema import Names, Placed, non_numeric
 from winnow.readers.options import ReadOptions
 
 # Among labels that are words, "NA", "None" and "null" may be classes. Only programs write these.
@@ -88,6 +89,7 @@ class Reading:
             self.judge_labels(list(itertools.islice(filter(str.strip, cells), 1000)))
         if not self.words:
             return self.values(str(self.label), NUMBER, cells, lines, faults, "If it is a class, use --classes")
+        cells = list(cells)
         names = {cell: composed(cell.strip()) for cell in set(cells)}
         missing = {cell: None for cell, name in names.items() if name in _NO_LABEL and name not in self.options.classes}
         return np.fromiter(map((names | missing).__getitem__, cells), object, len(cells))
@@ -137,20 +139,31 @@ class Sheet:
         self.plan = reading.features.plan(offered, judge, reading.grow, reading.source)
 
     def examples(
-        self, cells: Callable[[int], Any], lines: Array, faults: dict[int, str], size: int
+        self, cells: Callable[[int], Any], lines: Array, faults: dict[int, str], size: int, numbers: Array | None = None
     ) -> Iterator[Examples]:
-        """`cells` gives the column at a position. `faults` has the bad rows that were left out of it, by line."""
+        """`cells` gives the column at a position. `faults` has the bad rows that were left out of it, by line.
+
+        `numbers` may hold the numeric features already, side by side and with no infinity.
+        """
         reading = self.reading
-        columns = [reading.values(name, column, cells(at), lines, faults) for at, name, column in self.plan]
+
+        def converted(plan: list[Placed]) -> list[Any]:
+            return [reading.values(name, column, cells(at), lines, faults) for at, name, column in plan]
+
+        if numbers is None:
+            numbers = side_by_side(converted([placed for placed in self.plan if placed.column == NUMBER]), len(lines))
+        others = converted(non_numeric(self.plan))
         labels = None if self.label is None else reading.labels(cells(self.label), lines, faults)
         weights = None if self.weight is None else reading.weights(cells(self.weight), lines, faults)
         if faults:
             good = reading.good_rows(lines, faults)
-            lines, labels, weights, *columns = (taken(each, good) for each in (lines, labels, weights, *columns))
+            lines, labels, weights, numbers, *others = (
+                taken(each, good) for each in (lines, labels, weights, numbers, *others)
+            )
         if self._is_first:
             self._is_first = False
-            reading.features.check_categories(self.plan, columns)
-        rows, missing = reading.features.assemble(self.plan, columns, len(lines), reading.grow)
+            reading.features.check_categories(self.plan, others)
+        rows, missing = reading.features.assemble(self.plan, numbers, others, reading.grow)
         yield from reading.deliver(Examples(rows, labels, weights, lines=lines, missing=missing, size=size), faults)
 
 
