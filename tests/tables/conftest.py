@@ -42,11 +42,13 @@ def read(tmp_path):
     return read
 
 
-@pytest.fixture(params=["duckdb", "short cut"])
+@pytest.fixture(params=["long way", "short cut"])
 def small_blocks(monkeypatch, request):
     """Judge a file on few rows, and cut it into many blocks."""
     if request.param == "short cut":
         monkeypatch.setattr(parser, "LONG_BLOCK", 1)
+        monkeypatch.setattr(json_lines, "_MANY_LINES", 0)
+        monkeypatch.setattr(json_lines, "_FEW_LINES", 0)
     monkeypatch.setattr(lines, "PEEK_BYTES", 64)
     monkeypatch.setattr(layout, "judged_rows", lambda width: 5)
     monkeypatch.setattr(layout, "_HEAD_ROWS", 5)

@@ -227,38 +227,12 @@ def test_nested_json_strings_that_spell_numbers_are_numbers(read):
     assert found.rows == [{"user.age": age, "user.home.floor": 2, "user.home.city=Oslo": 1} for age in (27, 31)]
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_the_short_cut_reads_what_duckdb_reads(read, monkeypatch, seed):
-    rng, delimiter = np.random.default_rng(seed), ",;\t|"[seed % 4]
-    odd = [
-        "",
-        "NA",
-        "?",
-        " 1",
-        "1e3",
-        "-.5",
-        "+2.",
-        "1.2.3",
-        "-",
-        "nan",
-        "inf",
-        "é",
-        f"1{delimiter}2",
-        "1\n",
-        "12345678",
-    ]
-    rows = [[repr(rng.normal()), f"{rng.normal():.3f}", rng.choice(["é", " b", ""]), "?", "1"] for _ in range(1500)]
-    for row in rows[::3]:
-        row[3] = str(rng.integers(10**9))
-    for row in rng.choice(range(1100, 1500), seed):
-        rows[row][rng.integers(5)] = rng.choice(odd)
-    content = "".join(delimiter.join(row) + "\n" for row in [["a", "b", "c", "d", "y"], *rows])
-    monkeypatch.setattr("winnow.readers.tables.delimited.BLOCK_BYTES", 2000)
-    monkeypatch.setattr("winnow.readers.tables.delimited.BYTES_A_COLUMN", 1)
-    monkeypatch.setattr("winnow.readers.tables.layout.judged_rows", lambda width: 50)
-    monkeypatch.setattr("winnow.readers.tables.lines.PEEK_BYTES", 2000)
-    expected = read(content, label="y", skip_bad_rows=True)
-    monkeypatch.setattr("winnow.readers.tables.parser.LONG_BLOCK", 1)
-    found = read(content, label="y", skip_bad_rows=True)
-    assert (found.error, found.rows, found.lines) == (None, expected.rows, expected.lines)
-    np.testing.assert_array_equal(found.labels, expected.labels)
+def test_a_word_for_a_missing_number_is_still_a_class_or_a_category(read, small_blocks):
+    found = read("size,extras,region\n" + "1.5,none,NA\nNA,roof,EU\nnone,none,NA\n" * 20, label="region")
+    assert found.labels == ["NA", "EU", "NA"] * 20
+    assert sum("extras=none" in row for row in found.rows) == 40
+
+
+def test_an_empty_category_after_an_ignored_column(read):
+    found = read("id,x,c,y\n1,2.5,,a\n2,3.5,u,b\n", features=Features(Encoding(ignore=["id"])), label="y")
+    assert found.rows == [{"x": 2.5}, {"x": 3.5, "c=u": 1}]

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from winnow._jit import Array
 from winnow.errors import RowError
 from winnow.features import dates
 from winnow.features.cells import NO_VALUE, category, joined, numbers
 from winnow.features.coder import PLAIN_NUMBER, Coder
 from winnow.features.columns import CATEGORY, DATE, IGNORED, NUMBER, TEXT, Column, complaint, is_date
 from winnow.features.entries import Cells, lowered
+from winnow.features.texts import Texts, row_by_row
 
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_])
 _PYTHON_NUMBERS = frozenset([float, int, bool])
@@ -73,6 +75,20 @@ class DictReader:
                 raise RowError(len(starts) - 1, cause) from None
             starts.append(len(texts))
         return Cells(joined(texts, "\0").encode(errors="surrogatepass") + b"\0", codes, values, starts, missing)
+
+    def from_columns(self, columns: Mapping[Any, Array | Texts], count: int) -> Cells:
+        """What `read` makes of rows that have these numbers and categories under keys of just those kinds."""
+        numeric, words, missing = [], [], 0
+        for key, values in columns.items():
+            name, _, number = self.keys.get(key) or self.key(key)
+            if isinstance(values, Texts):
+                words.append((names := values.categories(), self.coder.codes(name)[0], np.ones(count)))
+                missing += count - int(np.count_nonzero(names.sizes()))
+            else:
+                numeric.append((Texts.of([name])[np.zeros(count, int)], number, values))
+        texts, codes, amounts = zip(*numeric, *words, strict=True)
+        starts = np.arange(count + 1) * len(codes)
+        return Cells(row_by_row(texts), np.tile(codes, count), np.column_stack(amounts).ravel(), starts, missing)
 
     def names_if_plain(self, row: Mapping[Any, Any]) -> list[str] | None:
         """The names of a row that is nothing but plain numbers, which is told without a loop in Python."""

@@ -15,6 +15,17 @@ def _all_finite(values: Array) -> bool:
     return not bad
 
 
+@compiled
+def _zero_missing(values: Array, zeroed: Array) -> int:
+    """Gives the count of NaNs, or −1 if there is infinity."""
+    missing = infinite = 0
+    for i in range(len(values)):
+        value = values[i]
+        zeroed[i] = value if value == value else 0.0
+        missing, infinite = missing + (value != value), infinite + (abs(value) == np.inf)
+    return -1 if infinite else missing
+
+
 def screen(X: Instances, keep_missing: bool) -> tuple[Instances, int]:
     """Refuse infinity, and count the missing values. Unless they are to be kept, a copy of X has them as zeros."""
     if not isinstance(X, Rows):
@@ -24,13 +35,12 @@ def screen(X: Instances, keep_missing: bool) -> tuple[Instances, int]:
     values = X.stored()
     if _all_finite(values):
         return X, 0
-    if (infinite := np.isinf(values)).any():
-        raise RowError(X.row_of(int(infinite.argmax())), "a value is infinity")
-    missing = np.isnan(values)
+    zeroed = np.empty(len(values))
+    if (missing := _zero_missing(values, zeroed)) < 0:
+        raise RowError(X.row_of(int(np.isinf(values).argmax())), "a value is infinity")
     if not keep_missing:
-        slots = X.slots[X.starts[0] : X.starts[-1]]
-        X = X.replace(values=np.where(missing, 0.0, values), slots=slots, starts=X.starts - X.starts[0])
-    return X, int(np.count_nonzero(missing))
+        X = X.replace(values=zeroed, slots=X.slots[X.starts[0] : X.starts[-1]], starts=X.starts - X.starts[0])
+    return X, missing
 
 
 def screen_weights(weights: Array) -> Array:

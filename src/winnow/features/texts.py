@@ -8,6 +8,7 @@ import numpy as np
 from winnow._jit import Array, compiled, inlined
 from winnow._jit.words import at, byte_at, shifted, word_at
 from winnow.features.cells import MISSING, categories, joined
+from winnow.features.vocabulary import PLAIN, Vocabulary
 
 _SPACE, _POINT, _ZERO = b" .0"
 # In UTF-8, the first byte of the no-break space, and that of the first combining accent.
@@ -44,10 +45,18 @@ class Texts:
     def sizes(self) -> Array:
         return self.spans[:, 1] - self.spans[:, 0]
 
+    def factorized(self) -> tuple[list[str], Array]:
+        """The distinct cells, and the position of each cell among them."""
+        vocabulary, text = Vocabulary(), np.append(row_by_row([self]), np.zeros(8, np.uint8))
+        codes = vocabulary.slots_at(PLAIN, text, np.append(0, np.cumsum(self.sizes() + 1)), True)
+        rows = np.empty(len(vocabulary), np.intp)
+        rows[codes] = np.arange(len(codes))
+        return self[rows].tolist(), codes
+
     def categories(self) -> "Texts":
         """`category` of each cell."""
         spans = self.spans.copy()
-        if _blank_missing(self.data, spans, _MISSING):
+        if _blank_missing(self.data, spans, _MISSING, bool(self.data.max() < 128)):
             return Texts(self.data, spans)
         return Texts.of(categories(self.tolist()))
 
@@ -66,7 +75,7 @@ def row_by_row(columns: Sequence[Texts]) -> Array:
 
 def short_words(words: Collection[str]) -> Array:
     """Those of up to 7 bytes, for `is_among`."""
-    return np.array([int.from_bytes(word, "little") for word in map(str.encode, words) if len(word) < 8])
+    return np.sort([int.from_bytes(word, "little") for word in map(str.encode, words) if len(word) < 8])
 
 
 _MISSING = short_words(MISSING)
@@ -75,9 +84,9 @@ _MISSING = short_words(MISSING)
 @inlined
 def is_among(words: Array, text: Array, start: int, end: int) -> bool:
     word, found = word_at(text, start) & ~shifted(-1, 8 * (end - start)), False
-    for i in range(len(words)):
+    for i in range(len(words) if end - start < 8 and word <= words[-1] else 0):
         found |= word == words[i]
-    return found & (end - start < 8)
+    return found
 
 
 @compiled
@@ -91,18 +100,18 @@ def _copy(data: Array, spans: Array, text: Array, places: Array) -> None:
 
 
 @compiled
-def _blank_missing(data: Array, spans: Array, missing: Array) -> bool:
+def _blank_missing(data: Array, spans: Array, missing: Array, is_ascii: bool) -> bool:
     """False if a cell might be padded, a whole number with a point, or spelt with separate accents."""
     for row in range(len(spans)):
-        start, end = spans[row, 0], spans[row, 1]
-        if is_among(missing, data, start, end):
-            spans[row, 1] = start
+        i, end = spans[row, 0], spans[row, 1]
+        if is_among(missing, data, i, end):
+            spans[row, 1] = i
             continue
-        i, has_point, is_odd = start, False, (byte_at(data, start) == _SPACE) | (byte_at(data, end - 1) == _SPACE)
-        while i < end:
+        last = byte_at(data, end - 1)
+        is_odd = (byte_at(data, i) <= _SPACE) | (last <= _SPACE)
+        while i < end and (last == _ZERO or not is_ascii):
             byte, i = byte_at(data, i), i + 1
-            has_point |= byte == _POINT
-            is_odd |= (byte < _SPACE) | (byte == _ODD_SPACE) | (byte >= _ACCENTS)
-        if is_odd or (has_point and byte_at(data, end - 1) == _ZERO):
+            is_odd |= ((byte == _POINT) & (last == _ZERO)) | (byte == _ODD_SPACE) | (byte >= _ACCENTS)
+        if is_odd:
             return False
     return True

@@ -128,7 +128,10 @@ class Vocabulary(Struct):
 
     def slots(self, groups: int | Array, names: Iterable[str | bytes], grow: bool = True) -> Array:
         """The slot of each name in its group, or ABSENT."""
-        text, bounds = packed(names)
+        return self.slots_at(groups, *packed(names), grow)
+
+    def slots_at(self, groups: int | Array, text: Array, bounds: Array, grow: bool) -> Array:
+        """As `slots`, for names that are `packed`."""
         slots, done = np.full(len(bounds) - 1, groups, np.int64), 0
         while (done := _replace_groups_by_slots(self, text, bounds, slots, done, grow)) < len(slots):
             self.reserve(1, int(bounds[done + 1] - bounds[done]))

@@ -17,8 +17,7 @@ _QUERY = """
 SELECT {wanted} FROM read_csv(
     $path, columns = {{{columns}}}, auto_detect = false, header = false, hive_partitioning = false,
     compression = 'none', new_line = '\\n', delim = $delimiter, quote = $quote, escape = $quote, comment = '',
-    decimal_separator = $decimal, nullstr = $missing, {verbatim}
-    parallel = $parallel, max_line_size = $size, buffer_size = $size
+    decimal_separator = $decimal, nullstr = $missing, parallel = $parallel, max_line_size = $size, buffer_size = $size
 )"""
 _PIECES = 4
 #: A shorter block is not worth compiling the short cut for.
@@ -87,27 +86,33 @@ class Parser:
             "delimiter": self.delimiter,
             "quote": self.quote,
             "decimal": decimal,
-            "missing": sorted(self.missing),
+            "missing": [""],
             "parallel": parallel,
             "size": len(text) // (_PIECES if parallel else 1) + 64,
         }
         try:
             try:
-                cells = self._fetch(self.plain, parameters)
+                cells = self._fetch_apart(parameters)
             except duckdb.ConversionException:
-                cells = self._fetch(set(), parameters)
+                cells = self._fetch(self.wanted, set(), parameters)
         except (duckdb.InvalidInputException, duckdb.NotImplementedException) as error:
             self.error = str(error).partition("\n")[0]
             return None
         self.error = f"{len(cells[self.wanted[0]])} of its next {count} rows were found"
         return cells if len(cells[self.wanted[0]]) == count else None
 
-    def _fetch(self, numeric: set[int], parameters: dict[str, Any]) -> dict[int, Any]:
-        verbatim = [f"c{at}" for at in self.wanted if at not in numeric]
+    def _fetch_apart(self, parameters: dict[str, Any]) -> dict[int, Any]:
+        """DuckDB would blank the words for a missing number in every column, and "NA" may be a class."""
+        numeric, texts = sorted(self.plain), [at for at in self.wanted if at not in self.plain]
+        if len(self.missing) == 1 or not numeric:
+            return self._fetch(self.wanted, self.plain, parameters)
+        cells = self._fetch(numeric, self.plain, parameters | {"missing": sorted(self.missing)})
+        return cells | self._fetch(texts, set(), parameters) if texts else cells
+
+    def _fetch(self, wanted: list[int], numeric: set[int], parameters: dict[str, Any]) -> dict[int, Any]:
         query = _QUERY.format(
-            wanted=", ".join(f"c{at}" for at in self.wanted),
+            wanted=", ".join(f"c{at}" if at in numeric else f"coalesce(c{at}, '')" for at in wanted),
             columns=", ".join(f"c{at}: '{'DOUBLE' if at in numeric else 'VARCHAR'}'" for at in range(self.width)),
-            verbatim=f"force_not_null = {verbatim}," if verbatim else "",
         )
-        found = zip(self.wanted, self.database.connection.execute(query, parameters).fetchnumpy().values(), strict=True)
+        found = zip(wanted, self.database.connection.execute(query, parameters).fetchnumpy().values(), strict=True)
         return {at: np.ma.filled(cells, np.nan) if at in numeric else cells.tolist() for at, cells in found}

@@ -14,7 +14,9 @@ from winnow.features.coder import side_by_side
 from winnow.features.columns import NUMBER, Column, complaint, convert, is_measurement, present
 from winnow.features.encoder import Features
 from winnow.features.examples import Examples
+from winnow.features.labels import factorize
 from winnow.features.schema import Names, Placed, non_numeric
+from winnow.features.texts import Texts
 from winnow.readers.options import ReadOptions
 
 # Among labels that are words, "NA", "None" and "null" may be classes. Only programs write these.
@@ -89,10 +91,9 @@ class Reading:
             self.judge_labels(list(itertools.islice(filter(str.strip, cells), 1000)))
         if not self.words:
             return self.values(str(self.label), NUMBER, cells, lines, faults, "If it is a class, use --classes")
-        cells = list(cells)
-        names = {cell: composed(cell.strip()) for cell in set(cells)}
-        missing = {cell: None for cell, name in names.items() if name in _NO_LABEL and name not in self.options.classes}
-        return np.fromiter(map((names | missing).__getitem__, cells), object, len(cells))
+        distinct, codes = cells.factorized() if isinstance(cells, Texts) else factorize(np.array(cells, object))
+        names = [composed(cell.strip()) for cell in distinct]
+        return np.array([None if n in _NO_LABEL and n not in self.options.classes else n for n in names], object)[codes]
 
     def weights(self, cells: Any, lines: Array, faults: dict[int, str]) -> Array:
         weights = self.values(str(self.weight), NUMBER, cells, lines, faults, "A weight must be one")

@@ -1,9 +1,10 @@
 """A file, a gzipped file or a pipe, as blocks of whole lines."""
 
 import codecs
-import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+from isal import isal_zlib
 
 from winnow.errors import DataError, LimitError
 from winnow.limits import MAX_LINE_BYTES
@@ -34,7 +35,7 @@ class _Source:
         if self.pending == _GZIP[:1]:
             self.pending += file.read(1)
         self.taken = len(self.pending)
-        self.unzipper = zlib.decompressobj(31) if self.pending == _GZIP else None
+        self.unzipper = isal_zlib.decompressobj(31) if self.pending == _GZIP else None
 
     def readinto(self, room: memoryview) -> int:
         if self.unzipper or self.pending:
@@ -49,11 +50,11 @@ class _Source:
         unzipper: Any = self.unzipper
         while True:
             if unzipper.eof and (rest := self.pending.lstrip(b"\0")):  # Members may follow one another.
-                self.pending, self.unzipper = rest, (unzipper := zlib.decompressobj(31))
+                self.pending, self.unzipper = rest, (unzipper := isal_zlib.decompressobj(31))
             if not unzipper.eof:
                 try:
                     data = unzipper.decompress(self.pending, most)
-                except zlib.error as error:
+                except isal_zlib.error as error:
                     raise DataError(f"the gzip data is damaged here or soon after ({error})") from None
                 self.pending = unzipper.unused_data if unzipper.eof else unzipper.unconsumed_tail
                 if data:
