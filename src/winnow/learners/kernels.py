@@ -1,6 +1,5 @@
 """Kernels, by name or the user's own: any function k(A, B) that gives the Gram matrix of two sets of rows."""
 
-import dataclasses
 import math
 import numbers
 from collections.abc import Callable
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array
+from winnow._jit import Array, Part, exp
 from winnow.errors import SettingError, choose
 from winnow.learners.base import positive, whole
 
@@ -16,20 +15,32 @@ KERNELS = ("linear", "polynomial", "gaussian")
 _ALIASES = {"poly": "polynomial", "rbf": "gaussian"}
 
 
-class Kernel:
+class Kernel(Part):
     """A kernel on rows that are dense or SciPy sparse. The named ones depend only on a·b, ‖a‖² and ‖b‖²."""
 
-    def of_products(self, products: Array, left: Array, right: Array) -> Array:
+    def of_products(self, products: Any, left: Any, right: Any) -> Any:
         """k(a, b), elementwise, from a·b, ‖a‖² and ‖b‖²."""
-        raise NotImplementedError
+        return products
+
+    def products(self, A: Any, B: Any, out: Array) -> Array:
+        """Fill `out` with a·b, in a row for each row of A."""
+        if isinstance(A, np.ndarray) and isinstance(B, np.ndarray):
+            return np.matmul(A, B.T, out=out)
+        out[...] = _dense(A @ B.T)
+        return out
+
+    def squares(self, A: Any) -> Array:
+        """a·a for each row."""
+        return squared_norms(A)
 
     def __call__(self, A: Any, B: Any) -> Array:
-        """The Gram matrix, with a row for each row of A."""
-        return self.of_products(_dense(A @ B.T), squared_norms(A)[:, None], squared_norms(B))
+        """The Gram matrix."""
+        products = self.products(A, B, np.empty((A.shape[0], B.shape[0])))
+        return self.of_products(products, squared_norms(A)[:, None], squared_norms(B))
 
     def diagonal(self, A: Any) -> Array:
         """k(a, a) for each row."""
-        squares = squared_norms(A)
+        squares = self.squares(A)
         return self.of_products(squares, squares, squares)
 
     def dimension(self, n: int) -> float:
@@ -40,14 +51,10 @@ class Kernel:
 class Linear(Kernel):
     """a·b."""
 
-    def of_products(self, products: Array, left: Array, right: Array) -> Array:
-        return products
-
     def dimension(self, n: int) -> float:
         return n
 
 
-@dataclasses.dataclass
 class Polynomial(Kernel):
     """(gamma·a·b + coef0)^degree."""
 
@@ -55,7 +62,7 @@ class Polynomial(Kernel):
     gamma: float = 1.0
     coef0: float = 1.0
 
-    def of_products(self, products: Array, left: Array, right: Array) -> Array:
+    def of_products(self, products: Any, left: Any, right: Any) -> Any:
         return (self.gamma * products + self.coef0) ** self.degree
 
     def dimension(self, n: int) -> float:
@@ -63,23 +70,21 @@ class Polynomial(Kernel):
         return count if count < 2**1000 else math.inf
 
 
-@dataclasses.dataclass
 class Gaussian(Kernel):
     """exp(−gamma·‖a − b‖²)."""
 
     gamma: float = 1.0
 
-    def of_products(self, products: Array, left: Array, right: Array) -> Array:
-        return np.exp(-self.gamma * np.maximum(left + right - 2 * products, 0.0))
+    def of_products(self, products: Any, left: Any, right: Any) -> Any:
+        return exp(-self.gamma * np.maximum(left + right - 2 * products, 0.0))
 
 
-@dataclasses.dataclass
 class Own(Kernel):
-    """The user's function, with its answers checked."""
+    """The user's function, with its answers checked. They are the products, in its own feature space."""
 
     function: Callable[[Any, Any], Any]
 
-    def __call__(self, A: Any, B: Any) -> Array:
+    def products(self, A: Any, B: Any, out: Array) -> Array:
         shape = (A.shape[0], B.shape[0])
         gram = np.asarray(_dense(self.function(A, B)), float) if all(shape) else np.zeros(shape)
         if gram.shape != shape or not np.isfinite(gram).all():
@@ -87,9 +92,10 @@ class Own(Kernel):
                 f"kernel(A, B) must return a finite Gram matrix, with a row for each row of A and a column for each "
                 f"row of B. For {shape[0]} and {shape[1]} rows it returned {np.array2string(gram, threshold=6)}."
             )
-        return gram
+        out[...] = gram
+        return out
 
-    def diagonal(self, A: Any) -> Array:
+    def squares(self, A: Any) -> Array:
         blocks = (A[start : start + 32] for start in range(0, A.shape[0], 32))
         return np.concatenate([np.zeros(0), *(self(block, block).diagonal() for block in blocks)])
 
@@ -110,7 +116,7 @@ def as_kernel(kernel: Any, gamma: float = 1.0, degree: int = 2, coef0: float = 1
 
 def squared_norms(A: Any) -> Array:
     """‖a‖² for each row."""
-    return np.einsum("ij,ij->i", A, A) if isinstance(A, np.ndarray) else np.ravel(A.multiply(A).sum(axis=1))
+    return np.vecdot(A, A) if isinstance(A, np.ndarray) else np.ravel(A.multiply(A).sum(axis=1))
 
 
 def _dense(A: Any) -> Any:

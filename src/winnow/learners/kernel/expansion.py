@@ -2,48 +2,58 @@
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, dot, scratch
-from winnow.learners.arrays import padded, with_outputs
+from winnow._jit import Array, Struct, compiled, direct, dot, scratch
+from winnow._jit.words import at
+from winnow.learners.arrays import pad_fields, padded, with_outputs
+from winnow.learners.batch import Batch, Rows
+from winnow.learners.kernels import Kernel
 
 
 class Expansion(Struct):
-    """The `Weights` of `descent.py` for w_c = Σ α_cj·φ(x_j), whose instances are the rows of a Gram matrix.
+    """The `Weights` of `descent.py` for w_c = Σ α_cj·φ(x_j). It sees the rows of a block through their `products`.
 
-    The Gram matrix has a column for each stored row, then one for each row of the block.
+    Those have a column for each stored row, then one for each row of the block.
     """
 
+    kernel: Kernel
     alpha: Array  # (outputs, room)
     budget: int = scratch()
     pending: Array = scratch()  # The coefficients of the row in hand, until `settle` finds them a place.
     activations: Array = scratch()
     k: Array = scratch()  # Its kernel with each stored row.
     masses: Array = scratch()
-    # Of the block in hand: each stored row's column, k(x, x) for each column, and the number of columns before its own.
+    # Of the block in hand: each stored row's column, and for each column x·x and k(x, x).
     columns: Array = scratch()
+    squares: Array = scratch()
     diagonal: Array = scratch()
-    before: int = scratch(default=0)
+    products: Array = scratch()
+    learns: bool = scratch(default=False)
+    unit: float = scratch(default=1.0)  # It multiplies the kernel.
+    before: int = scratch(default=0)  # The number of columns before the block's own.
     count: int = scratch(default=0)
     own: int = scratch(default=0)  # The column of the row in hand.
 
     @classmethod
-    def start(cls, budget: int) -> "Expansion":
-        none = np.zeros(0)
-        return cls(np.zeros((1, 0)), budget, np.zeros(1), np.zeros(1), none, none, np.zeros(0, np.int64), none)
+    def start(cls, kernel: Kernel, budget: int) -> "Expansion":
+        none, columns = np.zeros(0), np.zeros(0, np.int64)
+        return cls(
+            kernel, np.zeros((1, 0)), budget, *np.zeros((2, 1)), none, none, columns, none, none, np.zeros((0, 0))
+        )
 
-    def prepare(self, count: int, diagonal: Array) -> None:
-        """Get ready for a Gram matrix whose columns have this diagonal, and of which `count` are stored rows."""
-        room = min(len(diagonal), self.budget)
-        if room > self.alpha.shape[1]:
-            self.alpha = padded(self.alpha, len(self.alpha), room)
-        self.before = self.count = count
-        self.columns, self.diagonal, self.k, self.masses = np.arange(room), diagonal, np.empty(room), np.empty(room)
+    def reserve(self, rows: int, room: int) -> None:
+        """For blocks of so many rows, and so many columns."""
+        self.alpha = padded(self.alpha, len(self.alpha), max(min(room, self.budget), self.alpha.shape[1]))
+        pad_fields(self, "k masses columns squares diagonal", room)
+        self.products = np.zeros((rows, room))
 
-    def look(self, X: Array, t: int) -> None:
+    def look(self, X: Rows, t: int) -> None:
         self.settle()
-        k, columns, row = self.k, self.columns, X[t]
+        self.own = own = self.before + t
+        kernel, row, squares, square, unit = self.kernel, self.products[t], self.squares, self.squares[own], self.unit
+        for i in range(own if self.learns else self.before):
+            row[i] = kernel.of_products(row[i], square, squares[i]) * unit
         for j in range(self.count):
-            k[j] = row[columns[j]]
-        self.own = self.before + t
+            self.k[j] = row[at(self.columns[j])]
 
     def activation(self, c: int) -> float:
         self.activations[c] = dot(self.k[: self.count], self.alpha[c])
@@ -94,7 +104,7 @@ class Expansion(Struct):
                 masses[j] += alpha[j] * alpha[j]
         best, least = 0, np.inf
         for j in range(len(masses)):
-            other = self.diagonal[self.columns[j]]
+            other = self.diagonal[at(self.columns[j])]
             cost = min(size * own, masses[j] * other) * (1 - self.k[j] * self.k[j] / (own * other))
             if cost < least:
                 best, least = j, cost
@@ -108,6 +118,28 @@ class Expansion(Struct):
         return self.alpha[:, : self.count]
 
 
+@direct
 @compiled
-def settle(expansion: Expansion) -> None:
+def begin(expansion: Expansion, block: Batch, learn: bool) -> int:
+    """Get ready for a block, whose `squares` are in place. Gives the number of its rows before any that overflows."""
+    count, squares, diagonal, unit = expansion.count, expansion.squares, expansion.diagonal, expansion.unit
+    expansion.before, expansion.learns = count, learn
+    for j in range(count + len(block.y)):
+        expansion.columns[j], diagonal[j] = j, expansion.kernel.of_products(squares[j], squares[j], squares[j]) * unit
+    for t in range(len(block.y)):
+        if not abs(diagonal[count + t]) < np.inf:
+            return t
+    return len(block.y)
+
+
+@direct
+@compiled
+def finish(expansion: Expansion, block: Batch) -> int:
+    """Store the block's last step. Gives the number of its rows that were there to learn from."""
     expansion.settle()
+    for j in range(expansion.count):
+        expansion.squares[j] = expansion.squares[at(expansion.columns[j])]
+    learned = 0
+    for t in range(len(block.y)):
+        learned += (block.weight[t] > 0) & (not np.isnan(block.y[t]))
+    return learned

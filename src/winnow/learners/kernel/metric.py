@@ -5,37 +5,17 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array
-from winnow.learners.arrays import padded
-from winnow.learners.batch import Rows
 from winnow.learners.kernels import Linear, squared_norms
 
-# Sparse rows are made dense up to this width, where BLAS is faster.
-_DENSE_WIDTH = 512
 # The kernel falls to 1/e at the distance within which this share of pairs lie. That suits the rows' true dimension.
 _NEAR = 0.1
 
 
-def as_matrix(X: Rows, width: int) -> Any:
-    return X.to_dense(width) if X.dense or width <= _DENSE_WIDTH else like(X.to_scipy(), None, width)
-
-
-def like(rows: Any, other: Any, width: int) -> Any:
-    """`rows` at this width, dense if `other` is and else sparse."""
-    if isinstance(other, np.ndarray):
-        rows = rows if isinstance(rows, np.ndarray) else rows.toarray()
-        return padded(rows, len(rows), width)
+def as_sparse(rows: Any, width: int) -> Any:
     from scipy.sparse import csr_array
 
     rows = csr_array(rows)
     return csr_array((rows.data, rows.indices, rows.indptr), (rows.shape[0], width))
-
-
-def stacked(top: Any, bottom: Any) -> Any:
-    if isinstance(top, np.ndarray):
-        return np.concatenate([top, bottom])
-    from scipy.sparse import vstack
-
-    return vstack([top, bottom], format="csr")
 
 
 def rescaled(rows: Any, centre: Array, factors: Array) -> Any:
