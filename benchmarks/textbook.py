@@ -10,6 +10,13 @@ def dense(X):
     return X.toarray() if sparse.issparse(X) else np.asarray(X, float)
 
 
+def signed(theta):
+    """sinh(θ)/Σcosh(θ), without overflow."""
+    top = np.abs(theta).max()
+    plus, minus = np.exp(theta - top), np.exp(-theta - top)
+    return (plus - minus) / (plus + minus).sum()
+
+
 class Textbook:
     """`start(n)` makes the state, `score` takes one row or many, and `learn` takes one with its score."""
 
@@ -77,7 +84,7 @@ class BalancedWinnow(NormalizedWinnow):
         self.theta, self.w = np.zeros((2, n))
 
     def weights(self):
-        return np.sinh(self.theta) / np.cosh(self.theta).sum()
+        return signed(self.theta)
 
 
 class MatrixWinnow(Winnow):
@@ -93,10 +100,10 @@ class MatrixWinnow(Winnow):
         return (V * np.exp(values)) @ V.T
 
     def score(self, x):
-        return np.vecdot(x @ self.w, x) / np.vecdot(x, x) - self.threshold
+        return np.vecdot(x @ self.w, x) / (np.vecdot(x, x) + 1e-300) - self.threshold
 
     def instance(self, x):
-        return np.outer(x, x / (x @ x))
+        return np.outer(x, x / (x @ x + 1e-300))
 
 
 class MatrixPerceptron(MatrixWinnow):
@@ -114,7 +121,7 @@ class RectangularWinnow(MatrixPerceptron):
 
     def weights(self):
         U, sigma, V = np.linalg.svd(self.theta)
-        return (U * np.sinh(sigma) / np.cosh(sigma).sum()) @ V
+        return (U * signed(sigma)) @ V
 
 
 class MatrixEG(MatrixWinnow):
@@ -135,10 +142,10 @@ class CappedPCA(MatrixWinnow):
 
     def learn(self, x, y, score):
         values, V = np.linalg.eigh(self.theta - np.outer(x, x))
-        w, d = np.exp(values - values[-1]), len(x) - 2
-        scales = (1 - np.arange(d) / d) / np.cumsum(w)[::-1][:d]  # With so many of the largest weights capped.
-        w = np.minimum(w * scales[np.argmax(w[::-1][:d] * scales <= (1 + 1e-12) / d)], 1 / d)
-        self.theta, self.w = (V * np.log(w)) @ V.T, (V * w) @ V.T
+        d, cap = len(x) - 2, -np.log(len(x) - 2)
+        shifts = np.log(1 - np.arange(d) / d) - np.logaddexp.accumulate(values)[::-1][:d]  # With so many at the cap.
+        logs = np.minimum(values + shifts[np.argmax(values[::-1][:d] + shifts <= cap + 1e-9)], cap)
+        self.theta, self.w = (V * logs) @ V.T, (V * np.exp(logs)) @ V.T
 
 
 class Forward(Textbook):

@@ -94,9 +94,6 @@ class _Scalar:
             return owner.__dataclass_fields__[self.name].default  # type: ignore[attr-defined]
         return self.cast(getattr(struct, self.view)[struct._numba_type_.offsets[self.name]])
 
-    def __set__(self, struct: Any, value: Any) -> None:
-        getattr(struct, self.view)[struct._numba_type_.offsets[self.name]] = self.cast(value)
-
 
 @dataclass_transform(field_specifiers=(scratch, dataclasses.field))
 class Struct:
@@ -157,8 +154,11 @@ class Struct:
         """Check the fields."""
 
     def __setattr__(self, name: str, value: Any) -> None:
-        own, kind = vars(self), self._numba_type_
-        if name in kind.fields and not self._casts[name]:
+        own, kind = self.__dict__, self._numba_type_
+        if cast := self._casts.get(name):
+            own["_floats" if cast is float else "_words"][kind.offsets[name]] = cast(value)
+            return
+        if name in kind.fields:
             (form, words), held = _inspect(value), _inspect(own[name])[0]
             if form != held:
                 raise TypeError(f"{type(self).__name__}.{name} holds {held}, not {form}")

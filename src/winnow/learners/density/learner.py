@@ -4,13 +4,33 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array
+from winnow._jit import Array, compiled
 from winnow.errors import RowError
 from winnow.families import Categorical, Family
 from winnow.learners.arrays import lengthened
 from winnow.learners.base import Learner
 from winnow.learners.batch import Batch, Instances, Rows, Space
 from winnow.learners.density.rules import MinimaxBernoulli, Rule
+
+
+@compiled
+def _accumulate(x: Array, weights: Array, sums: Array, counts: Array) -> None:
+    """Fill in the sums and the counts after each row."""
+    for t in range(len(x)):
+        for j in range(x.shape[1]):
+            is_seen = x[t, j] == x[t, j]
+            sums[t + 1, j] = sums[t, j] + (weights[t] * x[t, j] if is_seen else 0.0)
+            counts[t + 1, j] = counts[t, j] + weights[t] * is_seen
+
+
+@compiled
+def _sum_seen(losses: Array, seen: Array, scores: Array) -> None:
+    """In one order, however many columns there is room for."""
+    for t in range(len(losses)):
+        total = 0.0
+        for j in range(losses.shape[1]):
+            total += losses[t, j] if seen[t, j] else 0.0
+        scores[t, 0] = total
 
 
 class DensityLearner(Learner):
@@ -65,15 +85,14 @@ class DensityLearner(Learner):
     def run(self, batch: Batch, learn: bool) -> None:
         x = self.outcomes(batch.X)
         seen = ~np.isnan(x)
-        weights = seen * (batch.weight[:, None] if learn else 0.0)
-        # Running sums add in one order, however the rows are cut.
-        sums = np.cumsum(np.vstack([self.sums, weights * np.where(seen, x, 0.0)]), axis=0)
-        counts = np.cumsum(np.vstack([self.counts, weights]), axis=0)
+        sums, counts = np.empty((2, 1 + (len(x) if learn else 1), len(self.sums)))
+        sums[0], counts[0] = self.sums, self.counts
+        if learn:
+            _accumulate(x, batch.weight, sums, counts)
         if self.rule.horizon < np.inf:
             self._check_rounds(batch, learn, seen & (counts[:-1] >= self.rule.horizon))
         means = batch.scores[:, 1:] = self.rule.means(sums[:-1], counts[:-1])
-        losses = np.where(seen, self.family.log_loss(x, means), 0.0)
-        batch.scores[:, 0] = np.cumsum(losses, axis=1)[:, -1] if losses.size else 0.0
+        _sum_seen(np.ascontiguousarray(self.family.log_loss(x, means), float), seen, batch.scores)
         if learn:
             self.sums, self.counts = sums[-1].copy(), counts[-1].copy()
 

@@ -113,7 +113,7 @@ class Stack(Struct):
             farthest = larger(farthest, abs(x[i] - last))
         if farthest <= _WILD * self.step:
             return
-        nearest = x[0]
+        nearest, panel.settled = x[0], False
         for i in range(panel.size):
             nearest = x[i] if abs(x[i] - last) < abs(nearest - last) else nearest
         for i in range(panel.size):

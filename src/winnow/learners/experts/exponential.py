@@ -57,11 +57,12 @@ class Exponential(Struct):
         self.top, self.mass = top, dot(w[: panel.size], awake)
 
     def blend(self, panel: Panel) -> float:
-        radius = math.log(max(panel.size, 2))
-        radius += self.rounds * switching_cost(panel.size, self.switching)
-        tuned = radius / self.gap if self.by_gap else math.sqrt(radius / (self.largest + self.total))
-        self.eta = self.rate if self.rate else min(tuned, self.ceiling)
-        self.weigh(panel)
+        if not panel.settled:
+            radius = math.log(max(panel.size, 2))
+            radius += self.rounds * switching_cost(panel.size, self.switching)
+            tuned = radius / self.gap if self.by_gap else math.sqrt(radius / (self.largest + self.total))
+            self.eta = self.rate if self.rate else min(tuned, self.ceiling)
+            self.weigh(panel)
         self.prediction = dot(self.w[: panel.size], panel.x) / self.mass
         return self.prediction
 

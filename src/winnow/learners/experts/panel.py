@@ -26,6 +26,7 @@ class Panel(Struct):
     absent: float = scratch(default=0.0)  # What a sparse row leaves out: a forecast of 0, or NaN for a sleeper.
     size: int = scratch(default=0)  # How many entries of the arrays are in use,
     count: int = scratch(default=0)  # and how many of those are awake.
+    settled: bool = scratch(default=False)  # Whether the weights are those of the last round, so need no working out.
     known: int = 0  # The experts that learning has met. Room made for later ones must change nothing.
 
     @classmethod
@@ -92,22 +93,30 @@ class Round(Struct):
     rule: Any
     previous: float = 0.0  # The last target, which is the prediction when every expert sleeps.
 
+    def play(self, batch: Batch, t: int, y: float, base: float, learn: bool) -> None:
+        """Blend row t, then reweigh the experts. Any columns of `scores` after the first receive their weights."""
+        panel, rule, scores = self.panel, self.rule, batch.scores[t]
+        size, was_whole = panel.size, t > 0 and not learn and panel.count == panel.size
+        panel.look(batch.X, t)
+        panel.settled = was_whole and panel.count == panel.size == size
+        scores[0] = base + (rule.blend(panel) if panel.count else self.previous)
+        shown = min(len(scores) - 1, panel.size)
+        for i in range(shown):
+            scores[1 + i] = rule.share(i) if panel.awake[i] else 0.0
+        for i in range(shown, len(scores) - 1):
+            scores[1 + i] = 0.0
+        if learn and not math.isnan(y) and batch.weight[t] > 0:
+            panel.known, self.previous = panel.size, y - base
+            if panel.count:
+                rule.learn(panel, y - base, batch.weight[t])
+
 
 @direct
 @compiled
 def aggregate(state: Round, batch: Batch, learn: bool) -> None:
-    """Blend each row, then reweigh the experts. Any columns of `scores` after the first receive their weights."""
-    panel, rule = state.panel, state.rule
     for t in range(len(batch.y)):
-        panel.look(batch.X, t)
-        scores, y = batch.scores[t], batch.y[t] - batch.base[t]
-        scores[0] = batch.base[t] + (rule.blend(panel) if panel.count else state.previous)
-        for i in range(len(scores) - 1):
-            scores[1 + i] = rule.share(i) if i < panel.size and panel.awake[i] else 0.0
-        if learn and not math.isnan(y) and batch.weight[t] > 0:
-            panel.known, state.previous = panel.size, y
-            if panel.count:
-                rule.learn(panel, y, batch.weight[t])
+        batch.X.prefetch(t)
+        state.play(batch, t, batch.y[t], batch.base[t], learn)
 
 
 class ExpertLearner(Learner):

@@ -51,6 +51,12 @@ class Polynomial(Struct):
         return cls(empty(), empty(), Usual.start(), empty(), loss_range**2, 1 - 1 / memory, guarded)
 
     def blend(self, panel: Panel) -> float:
+        if not panel.settled:
+            self.weigh(panel)
+        self.prediction = dot(self.w[: panel.size], panel.x) / self.mass
+        return self.prediction
+
+    def weigh(self, panel: Panel) -> None:
         w, awake, regrets, squares = self.w, panel.awake, self.regrets, self.squares
         floor = self.floor if self.floor else max(self.peak, _TINY)
         for i in range(panel.size):
@@ -61,8 +67,7 @@ class Polynomial(Struct):
             mass = 1.0 * panel.count
             for i in range(panel.size):
                 w[i] = awake[i]
-        self.mass, self.prediction = mass, dot(w[: panel.size], panel.x) / mass
-        return self.prediction
+        self.mass = mass
 
     def share(self, i: int) -> float:
         return self.w[i] / self.mass

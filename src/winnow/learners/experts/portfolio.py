@@ -5,14 +5,31 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array
+from winnow._jit import Array, compiled, direct
 from winnow.errors import DataError, RowError
 from winnow.learners.arrays import lengthened
 from winnow.learners.batch import Batch, Instances, Rows
 from winnow.learners.experts.charges import Tangent
 from winnow.learners.experts.exponential import Exponential
-from winnow.learners.experts.panel import ExpertLearner
+from winnow.learners.experts.panel import ExpertLearner, Round
 from winnow.losses import LogLikelihood
+
+
+@compiled
+def _all_positive(X: Rows, width: int) -> bool:
+    count, values = 0, X.values[X.starts[0] : X.starts[-1]]
+    for i in range(len(values)):
+        count += values[i] > 0
+    return count == width * (len(X.starts) - 1)
+
+
+@direct
+@compiled
+def _invest(state: Round, batch: Batch, learn: bool, log_wealth: float) -> float:
+    for t in range(len(batch.y)):
+        state.play(batch, t, 1.0, 0.0, learn)
+        log_wealth += math.log(batch.scores[t, 0]) if learn else 0.0
+    return log_wealth
 
 
 class PortfolioLearner(ExpertLearner):
@@ -33,9 +50,9 @@ class PortfolioLearner(ExpertLearner):
             raise RowError(0, f"the portfolio has {self.width} assets, and cannot take on new ones")
         if len(X) and not X.width:
             raise RowError(0, "there are no assets")
-        values = X.to_dense(max(X.width, self.width))
-        if not (fine := values > 0).all():
-            row, asset = np.argwhere(~fine)[0]
+        if not _all_positive(X, max(X.width, self.width)):
+            values = X.to_dense(max(X.width, self.width))
+            row, asset = np.argwhere(~(values > 0))[0]
             value = values[row, asset]
             what = "price" if self.prices else "price relative (1.02 for a gain of 2%)"
             zero = "zero" if X.dense else "zero, or absent from a sparse row"
@@ -44,16 +61,13 @@ class PortfolioLearner(ExpertLearner):
             raise RowError(row, f"{lead}every asset needs a positive {what}, but that of asset {asset} is {found}")
 
     def run(self, batch: Batch, learn: bool) -> None:
-        count, X = len(batch), batch.X
-        if self.prices and count:
-            prices = X.to_dense()
+        if self.prices and len(batch):
+            prices = batch.X.to_dense()
             last = self.last_prices if self.last_prices.any() else prices[0]
-            X = Rows.from_dense(prices / (np.vstack([last, prices[:-1]]) if learn else last))
+            batch = batch.replace(X=Rows.from_dense(prices / (np.vstack([last, prices[:-1]]) if learn else last)))
             if learn:
                 self.last_prices = prices[-1].copy()
-        super().run(Batch(X, np.ones(count), batch.weight, np.zeros(count), batch.scores), learn)
-        if learn:  # A running sum adds in one order, however the rows are cut.
-            self.log_wealth = float(np.cumsum(np.append(self.log_wealth, np.log(batch.scores[:, 0])))[-1])
+        self.log_wealth = _invest(self.round, batch, learn, float(self.log_wealth))
 
     def predictions(self, scores: Array) -> Array:
         return scores[:, 1:]

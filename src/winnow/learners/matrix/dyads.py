@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array
+from winnow._jit import Array, compiled, direct, dot
 from winnow.errors import LimitError, ModelFileError, RowError
 from winnow.geometry.separable import SATURATION
 from winnow.learners.base import State
-from winnow.learners.batch import Batch, Instances
+from winnow.learners.batch import Batch, Instances, Rows
 from winnow.learners.descent import descend
 from winnow.learners.matrix.core import Core
 from winnow.learners.matrix.full import SpectralLearner, refuse_complex
-from winnow.learners.matrix.span import Span, as_block
+from winnow.learners.matrix.span import Span, add_products, as_block
 from winnow.limits import require_memory
 from winnow.matrices import adjoint, decompose, recompose
 
@@ -36,6 +36,9 @@ class DyadLearner(SpectralLearner):
         self.dtype = np.complex128 if core.parts == 2 else np.float64
         self.width, self.batch_rows = 0, max(int(2**15 / dimension), 256)
         self.eigen: tuple[Array, Array] | None = None  # A decomposition that serves until the next update.
+        self.takes_one, self.one_length = isinstance(span, Span) and core.parts == 1, np.ones(1)
+        self.budgeted = -1  # The rank at which one more row was last found to fit in memory.
+        self.one = Batch(np.zeros((1, 0)), np.zeros(1), np.zeros(1), np.zeros(1), np.zeros((1, 1)))
         self._diagonalize(np.zeros(0))
 
     def grow(self, width: int, classes: int) -> None:
@@ -62,7 +65,23 @@ class DyadLearner(SpectralLearner):
 
     def run(self, batch: Batch, learn: bool, exact: bool = False) -> None:
         """Unless `exact`, a learner of mistakes refines a score only until its side of the threshold is certain."""
-        d, core, X = self.descent, self.core, as_block(batch.X)
+        d, core = self.descent, self.core
+        if len(batch) == 1 and self._stage_one(batch, learn):
+            rows, lengths, zero, has_base = self.one, self.one_length, None, False
+        else:
+            (rows, lengths, zero), has_base = self._stage(batch, learn, exact), batch.base.any()
+        core.cut = d.threshold if learn and d.loss.counts_mistakes and not (exact or has_base) else math.nan
+        if learn:
+            self.eigen = None
+            self._learn(rows, batch.X, lengths)
+        else:
+            self._score(rows)
+        if zero is not None:
+            batch.scores[zero, 0] = batch.base[zero] - d.threshold
+
+    def _stage(self, batch: Batch, learn: bool, exact: bool) -> tuple[Batch, Array, Array]:
+        """The batch in the coordinates of its unit vectors, their lengths, and which are zero."""
+        X = as_block(batch.X)
         if learn:
             require_budget(self.size_after(X))
         lengths = self.span.lengths(X)
@@ -72,23 +91,30 @@ class DyadLearner(SpectralLearner):
         zero, rank = lengths == 0, self.span.rank
         lengths[zero] = 1.0
         Z = np.zeros((len(X), int(min(rank + learn * len(X), self.dimension)) + 1), self.dtype)
-        Z[:, :rank] = self.span.coordinates(X) / lengths[:, None]
-        rows = Batch(Z.view(float), batch.y, batch.weight * ~zero, batch.base, batch.scores)
-        deciding = learn and d.loss.counts_mistakes and not exact and not batch.base.any()
-        core.cut = d.threshold if deciding else math.nan
-        if learn:
-            self.eigen = None
-            self._learn(rows, X, Z, lengths)
-        else:
-            self._score(rows, Z[:, :rank])
-        batch.scores[zero, 0] = batch.base[zero] - d.threshold
+        np.divide(self.span.coordinates(X), lengths[:, None], out=Z[:, :rank])
+        return Batch(Z.view(float), batch.y, batch.weight * ~zero, batch.base, batch.scores), lengths, zero
 
-    def _learn(self, rows: Batch, X: Instances, Z: Array, lengths: Array) -> None:
-        core, span, t = self.core, self.span, 0
+    def _stage_one(self, batch: Batch, learn: bool) -> bool:
+        """The same for one ordinary real row, in `one`, which is kept from call to call."""
+        if not (self.takes_one and isinstance(batch.X, Rows)):
+            return False
+        span, one = self.span, self.one
+        if learn and self.budgeted != span.rank:
+            require_budget(self.size_after(batch.X))
+            self.budgeted = span.rank
+        if one.X.size != span.rank + 2:
+            one.X = np.zeros((1, span.rank + 2))
+        if one.scores is not batch.scores:
+            one.scores = batch.scores
+        self.one_length[0] = length = _stage_one(batch, one, span.places, span.store, span.rank)
+        return length > 0
+
+    def _learn(self, rows: Batch, X: Instances, lengths: Array) -> None:
+        core, span, Z, t = self.core, self.span, rows.X.view(self.dtype), 0
         while t < len(rows):
             t += descend(self.descent, rows[t:] if t else rows, True)
             if core.unplaced:
-                self._place(X[t - 1 :], Z[t - 1 :], lengths[t - 1 :])
+                self._place(as_block(X)[t - 1 :], Z[t - 1 :], lengths[t - 1 :])
                 if span.rank <= self.budget:
                     continue
             elif t == len(rows):
@@ -98,7 +124,7 @@ class DyadLearner(SpectralLearner):
             rank, V = span.rank, self._settle()
             Z[t:, : span.rank] = Z[t:, :rank] @ V.conj()
 
-    def _score(self, rows: Batch, Z: Array) -> None:
+    def _score(self, rows: Batch) -> None:
         core = self.core
         if not core.count or (len(rows) < 32 and self.eigen is None):
             counters = core.work, core.stale
@@ -106,7 +132,8 @@ class DyadLearner(SpectralLearner):
             core.work, core.stale = counters
             if done == len(rows):
                 return
-        (weights, rest), shares = self._weights(), np.abs(Z @ self._eigen()[1].conj()) ** 2
+        Z = rows.X.view(self.dtype)[:, : self.span.rank] @ self._eigen()[1].conj()
+        (weights, rest), shares = self._weights(), (Z * Z.conj()).real
         outside = 0.0 if core.full else np.maximum(1 - shares.sum(axis=1), 0.0)
         rows.scores[:, 0] = shares @ weights + rest * outside + rows.base - self.descent.threshold
 
@@ -247,6 +274,20 @@ class DyadLearner(SpectralLearner):
             setattr(core, name, state["counters"][name])
         core.stale = core.stale or count >= 64 + size // 2
         d.rates[0], d.largest[0], d.total[0], d.target_size = state["tuning"]
+
+
+@direct
+@compiled
+def _stage_one(batch: Batch, one: Batch, places: Array, Q: Array, rank: int) -> float:
+    """Gives the row's length, or 0 if it has an offset or a length that needs care."""
+    values, z = batch.X.row(0)[1], one.X[0]
+    length, one.y[0], one.weight[0] = math.sqrt(dot(values, values)), batch.y[0], batch.weight[0]
+    for j in range(len(z)):
+        z[j] = 0.0
+    add_products(batch.X, 0, places, Q, z[:rank])
+    for j in range(rank):
+        z[j] /= length
+    return length if 1e-140 < length < 1e140 and batch.base[0] == 0 else 0.0
 
 
 def require_budget(size: float) -> None:

@@ -16,6 +16,8 @@ from winnow.learners.matrix.weights import MatrixWeights
 from winnow.limits import require_memory
 from winnow.losses import Mistake
 
+_MISTAKE = Mistake()
+
 
 def singular_weights(sigma: Array, shape: tuple[int, ...]) -> Array:
     """The singular values of W from those of Θ, of which zeros may be left out: 2·sinh σ/(2·Σcosh σ + |m − n|)."""
@@ -57,7 +59,7 @@ class PairLearner(Learner):
     A row is u followed by v. If `paired` is false it is a dyad, with its unit vector for both.
     """
 
-    batch_rows = 256
+    batch_rows = 1024
     threshold = 0.0
 
     def __init__(self, shape: tuple[int, int], paired: bool, rate: float, budget: int | None) -> None:
@@ -101,14 +103,16 @@ class PairLearner(Learner):
         t = 0
         while t < len(batch):
             ahead = slice(t, t + 32 if learn else None)
-            scores = np.einsum("ij,ij->i", Z[0][ahead] @ self.W, Z[1][ahead]) * sizes[ahead] + batch.base[ahead]
+            scores = np.vecdot(Z[0][ahead] @ self.W, Z[1][ahead]) * sizes[ahead] + batch.base[ahead]
             batch.scores[ahead, 0] = scores
-            wrong = np.flatnonzero((Mistake().gradient(scores, labels[ahead]) != 0) & (pulls[ahead] > 0))
+            wrong = np.flatnonzero((_MISTAKE.gradient(scores, labels[ahead]) != 0) & (pulls[ahead] > 0))
             if not len(wrong):
                 t += len(scores)
                 continue
             t += wrong[0]
             for side, span in enumerate(self.spans):
+                if span.rank == self.widths[side]:
+                    continue
                 if (column := span.extend(sides[side][t:], Z[side][t:], lengths[side, t:])) is not None:
                     Z[side] = np.column_stack([Z[side], np.append(np.zeros(t), column)])
             core = labels[t] * pulls[t] * np.outer(Z[0][t], Z[1][t])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, add, compiled, dot
+from winnow._jit import Array, add, compiled, dot, inlined
 from winnow.errors import ModelFileError
 from winnow.geometry.base import largest_magnitude
 from winnow.learners.base import State
@@ -155,14 +155,19 @@ def _lengths(values: Array, starts: Array, lengths: Array) -> None:
             lengths[t] = peak * math.sqrt(total)
 
 
+@inlined
+def add_products(X: Rows, t: int, places: Array, Q: Array, z: Array) -> None:
+    """Add the products of row t with the basis to z."""
+    slots, values = X.row(t)
+    for k in range(len(values)):
+        place = places[k if X.dense else np.int64(slots[k])] - 1
+        if place >= 0:
+            q, value = Q[place], values[k]
+            for j in range(len(z)):
+                z[j] += value * q[j]
+
+
 @compiled
 def _add_products(X: Rows, places: Array, Q: Array, Z: Array) -> None:
     for t in range(len(Z)):
-        slots, values = X.row(t)
-        z = Z[t]
-        for k in range(len(slots)):
-            place = places[slots[k]] - 1
-            if place >= 0:
-                q, value = Q[place], values[k]
-                for j in range(len(z)):
-                    z[j] += value * q[j]
+        add_products(X, t, places, Q, Z[t])

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from winnow._jit import Array
+from winnow._jit import Array, compiled, shared
 from winnow.errors import RowError
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.pca.base import Subspace, SubspaceLearner
 from winnow.limits import require_memory
 from winnow.matrices import decompose, recompose
 from winnow.projections import cap_log_weights
+
+_SPENT = 1e-12
 
 
 def corners(weights: Array, d: int) -> Iterator[tuple[float, Array]]:
@@ -20,14 +22,32 @@ def corners(weights: Array, d: int) -> Iterator[tuple[float, Array]]:
     >>> [(round(share, 3), sorted(corner.tolist())) for share, corner in corners(np.array([3, 2, 1]) / 6, 2)]
     [(0.667, [0, 1]), (0.333, [0, 2])]
     """
-    left = np.array(weights, float)
+    left, order = np.array(weights, float), np.arange(len(weights))
     for _ in left:
-        if (total := left.sum()) < 1e-12:
-            return
-        order = np.argsort(-left, kind="stable")
-        share = max(float(min(d * left[order[d - 1]], total - d * left[order[d]])), 0.0)
-        yield share, order[:d]
-        left[order[:d]] -= share / d
+        if left.sum() >= _SPENT:
+            yield _take_corner(left, order, d), order[:d].copy()
+
+
+@shared
+def _take_corner(left: Array, order: Array, d: int) -> float:
+    """Sort `order` by falling weight, and take the largest share of its first d that leaves the weights capped."""
+    for i in range(1, len(order)):
+        j, moving = i, order[i]
+        while j > 0 and (-left[order[j - 1]], order[j - 1]) > (-left[moving], moving):
+            order[j], j = order[j - 1], j - 1
+        order[j] = moving
+    share = max(float(min(d * left[order[d - 1]], left.sum() - d * left[order[d]])), 0.0)
+    for i in range(d):
+        left[order[i]] -= share / d
+    return share
+
+
+@compiled
+def _draw_corner(left: Array, order: Array, d: int, chance: float) -> None:
+    """Go through the `corners` until their shares pass `chance`."""
+    for _ in range(len(left)):
+        if chance >= 0 and left.sum() >= _SPENT:
+            chance -= _take_corner(left, order, d)
 
 
 class CappedPCA(SubspaceLearner):
@@ -50,24 +70,29 @@ class CappedPCA(SubspaceLearner):
         self.batch_rows = max(2**16 // (n * n + 256), 1)
 
     def check(self, X: Rows, y: Array) -> None:
-        rows = np.repeat(np.arange(len(X)), np.diff(X.starts))
         with np.errstate(over="ignore"):
-            norms = np.sqrt(np.bincount(rows, np.square(X.stored() / self.radius), len(X)))
+            scaled = X.to_dense() / self.radius
+            norms = np.sqrt(np.vecdot(scaled, scaled))
         if (long := np.flatnonzero(norms > 1 + 1e-6)).size:
             cause = f"the row has length {norms[long[0]] * self.radius:g}, which is more than radius={self.radius:g}"
             raise RowError(long[0], f"{cause}. Raise the radius, or scale the rows")
 
     def run(self, batch: Batch, learn: bool) -> None:
-        discarded = None
-        for t, x in enumerate(batch.X.to_dense(len(self.logs))):
-            discarded = self._draw() if discarded is None else discarded
-            squares = np.square(x @ self.vectors)
-            batch.scores[t] = squares[discarded].sum(), self.d * squares @ np.exp(self.logs)
-            if learn and (weight := float(batch.weight[t])) > 0:
+        X = batch.X.to_dense(len(self.logs))
+        if not learn:
+            self._score(X, batch.scores)
+        for t, x in enumerate(X if learn else ()):
+            self._score(x, batch.scores[t])
+            if (weight := float(batch.weight[t])) > 0:
                 self.expected_loss += weight * float(batch.scores[t, 1])
-                self.count, self.weight, discarded = self.count + 1, self.weight + weight, None
+                self.count, self.weight = self.count + 1, self.weight + weight
                 if x.any():
                     self._learn(x, weight)
+
+    def _score(self, X: Array, scores: Array) -> None:
+        shares = np.zeros((len(self.logs), 2))
+        shares[self._draw(), 0], shares[:, 1] = 1.0, self.d * np.exp(self.logs)
+        scores[...] = np.square(X @ self.vectors) @ shares
 
     def _learn(self, x: Array, weight: float) -> None:
         self.scatter += weight * np.outer(x, x)
@@ -79,11 +104,10 @@ class CappedPCA(SubspaceLearner):
 
     def _draw(self) -> Array:
         """The eigenvectors to discard. The draw follows from the seed and the count, so that it needs no state."""
-        left = np.random.default_rng([self.seed, self.count]).random()
-        for share, corner in corners(np.exp(self.logs), self.d):  # noqa: B007
-            if (left := left - share) < 0:
-                break
-        return corner
+        weights, chance = np.exp(self.logs), np.random.default_rng([self.seed, self.count]).random()
+        order = np.argsort(-weights, kind="stable")
+        _draw_corner(weights, order, self.d, chance)
+        return order[: self.d]
 
     def density(self) -> Array:
         return recompose(np.exp(self.logs), self.vectors)
