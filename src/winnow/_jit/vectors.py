@@ -78,6 +78,11 @@ def maximum(a: Any, b: Any) -> Vector:
     """The larger in each lane, and b where either is NaN."""
 
 
+def below(a: Any, b: Any) -> Vector:
+    """1 in each lane where a < b, and else 0."""
+
+
+_elementwise(below, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), a.type))
 _elementwise(minimum, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 _elementwise(maximum, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 

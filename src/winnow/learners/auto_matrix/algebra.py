@@ -1,10 +1,9 @@
 """Small pieces of linear algebra that the experts and the mixer share."""
 
-import math
-
 import numpy as np
 
 from winnow._jit import Array, shared
+from winnow._jit.vectors import load, store
 from winnow.matrices import eigendecomposition
 
 
@@ -17,21 +16,23 @@ def principal_rows(A: Array, count: int) -> tuple[Array, Array]:
     return values, vectors @ A / np.sqrt(values)[:, None] if wide else vectors
 
 
-@shared
-def forward_solve(A: Array, b: Array, size: int) -> None:
-    """Overwrite the lower triangle of the leading block of A with its Cholesky factor L, and b with L⁻¹b.
+#: The width of a system for `eliminate`. Its last column is the right-hand side.
+SYSTEM = 16
 
-    The diagonal is left holding the reciprocals of L's.
+
+@shared
+def eliminate(A: Array, size: int) -> None:
+    """Gaussian elimination on a positive definite system, of which it reads the upper triangle. That becomes U = D·Lᵀ.
+
+    Row `size` receives the reciprocals of the pivots, D⁻¹.
     """
-    for i in range(size):
-        for j in range(i + 1):
-            rest = A[i, j]
-            for k in range(j):
-                rest -= A[i, k] * A[j, k]
-            A[i, j] = rest * A[j, j] if j < i else 1 / math.sqrt(max(rest, 1e-15 * A[i, i]))
-        for k in range(i):
-            b[i] -= A[i, k] * b[k]
-        b[i] *= A[i, i]
+    for k in range(size):
+        A[size, k] = 1e-15 * A[k, k]
+    for k in range(size):
+        pivot, inverse = load(A[k], 0, 16), 1 / max(A[k, k], A[size, k])
+        for i in range(k + 1, size):
+            store(A[i], 0, load(A[i], 0, 16) - pivot * (A[k, i] * inverse))
+        A[size, k] = inverse
 
 
 @shared

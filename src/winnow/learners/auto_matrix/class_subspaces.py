@@ -11,7 +11,7 @@ from winnow.learners.arrays import pad_fields, padded
 from winnow.learners.auto_matrix.algebra import principal_rows, products
 
 RANK = 24
-#: A class takes in its new rows when they are as many as the old ones, or this many.
+#: A class takes in its new rows when they are three times the old ones, or this many.
 BLOCK = 64
 #: The rows of a class count for no more than this many, so that new ones always move it.
 HORIZON = 2000.0
@@ -41,7 +41,7 @@ class ClassSubspaces(Struct):
         pad_fields(self, "centre_norms weights taken times", classes)
 
     def is_due(self, label: int, seen: float) -> bool:
-        return seen - self.taken[label] >= min(self.taken[label], BLOCK)
+        return seen - self.taken[label] >= min(3 * self.taken[label], BLOCK)
 
     def measure(self, slots: Array, values: Array, length: float, gaps: Array) -> None:
         """Fill four columns with how badly each class fits the query.

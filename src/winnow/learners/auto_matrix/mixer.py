@@ -8,7 +8,7 @@ import numpy as np
 
 from winnow._jit import Array, Struct, compiled, dot, scratch
 from winnow.learners.arrays import pad_fields, padded
-from winnow.learners.auto_matrix.algebra import forward_solve
+from winnow.learners.auto_matrix.algebra import SYSTEM, eliminate
 
 #: The mixer forgets this share of its certainty with each row, so that it keeps up with experts that improve.
 FORGETTING = 1 / 2000
@@ -36,7 +36,7 @@ class Mixer(Struct):
     new_spreads: Array = scratch()
     mean: Array = scratch()
     step: Array = scratch()
-    factor: Array = scratch()
+    system: Array = scratch()
 
     @classmethod
     def start(cls, weights: Sequence[float], firmness: float, bias_firmness: float) -> "Mixer":
@@ -59,7 +59,7 @@ class Mixer(Struct):
             new_spreads=np.zeros(n),
             mean=np.zeros(n),
             step=np.zeros(n),
-            factor=np.zeros((n, n)),
+            system=np.zeros((n + 1, SYSTEM)),
         )
 
     def grow(self, classes: int) -> None:
@@ -127,6 +127,7 @@ class Mixer(Struct):
 
     def newton_step(self, label: int, weight: float) -> None:
         opinions, mean, step, A, n = self.opinions, self.mean, self.step, self.precision, len(self.weights)
+        system = self.system
         for e in range(n):
             mean[e] = 0.0
             for c in range(len(opinions)):
@@ -147,12 +148,14 @@ class Mixer(Struct):
         for e in range(n):
             for f in range(e + 1):
                 A[e, f] += FORGETTING * (self.prior[e, f] - A[e, f])
-                self.factor[e, f] = A[e, f]
-        forward_solve(self.factor, step, n)
+                system[f, e], system[e, f] = A[e, f], A[e, f]
+            system[e, -1] = step[e]
+        eliminate(system, n)
         for e in range(n - 1, -1, -1):
+            rest = system[e, -1]
             for f in range(e + 1, n):
-                step[e] -= self.factor[f, e] * step[f]
-            step[e] *= self.factor[e, e]
+                rest -= system[e, f] * step[f]
+            step[e] = rest * system[n, e]
             self.weights[e] += step[e]
 
 

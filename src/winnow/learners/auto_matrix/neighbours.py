@@ -6,25 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, Struct, four_dots, inlined, scratch
+from winnow._jit import Array, Struct, four_dots, larger, scratch
+from winnow._jit.vectors import splat, store
+from winnow._jit.words import at
 from winnow.learners.arrays import pad_fields, padded
-from winnow.learners.auto_matrix.algebra import forward_solve, products
+from winnow.learners.auto_matrix.algebra import SYSTEM, eliminate, products
+from winnow.learners.auto_matrix.selection import Selector
 
-#: A local subspace is spanned by this many rows (a multiple of 4), and is worked out for this many classes.
+#: A local subspace is spanned by this many rows (a multiple of 4, at most 12), and is worked out for this many classes.
 SPAN, CONTENDERS = 12, 4
 #: The nearest rows that vote.
 VOTERS = 32
-
-
-@inlined
-def _insert(keys: Array, items: Array, key: float, item: int) -> float:
-    """Put an item into a list that is sorted by rising key, in place of the last. Returns the new last key."""
-    i = len(keys) - 1
-    while i > 0 and keys[i - 1] > key:
-        keys[i], items[i] = keys[i - 1], items[i - 1]
-        i -= 1
-    keys[i], items[i] = key, item
-    return keys[len(keys) - 1]
 
 
 class Neighbours(Struct):
@@ -43,14 +35,18 @@ class Neighbours(Struct):
     cosines: Array = scratch()
     sines: Array = scratch()
     distances: Array = scratch()
-    #: The sorted lists of nearest rows, by angle for each class and by distance overall, and the key that gets in.
-    span_keys: Array = scratch()
-    spans: Array = scratch()
-    bars: Array = scratch()
-    voter_keys: Array = scratch()
+    #: The nearest rows in order: by angle for one class, and by distance overall.
+    span: Array = scratch()
     voters: Array = scratch()
-    gram: Array = scratch()
-    along: Array = scratch()
+    #: For the selector: keys and items, in a stretch for each contender and a spare one that is written over. Each
+    #: class's next entry goes to its `ends`, which moves on by its `steps`.
+    keys: Array = scratch()
+    items: Array = scratch()
+    ends: Array = scratch()
+    steps: Array = scratch()
+    contenders: Array = scratch()
+    selector: Selector = scratch()
+    system: Array = scratch()
 
     @classmethod
     def start(cls) -> "Neighbours":
@@ -61,12 +57,14 @@ class Neighbours(Struct):
             "labels": np.zeros(0, np.uint32),
             "count": 0,
             "columns": np.zeros((0, 0)),
-            "span_keys": np.zeros((0, SPAN)),
-            "spans": np.zeros((0, SPAN), int),
-            "voter_keys": np.zeros(VOTERS),
+            "span": np.zeros(SPAN, int),
             "voters": np.zeros(VOTERS, int),
-            "gram": np.zeros((SPAN, SPAN)),
-            "along": np.zeros(SPAN),
+            "items": np.zeros(0, np.int32),
+            "ends": np.zeros(0, int),
+            "steps": np.zeros(0, int),
+            "contenders": np.zeros(CONTENDERS, int),
+            "selector": Selector.start(0, 0),
+            "system": np.zeros((SPAN + 1, SYSTEM)),
         }
         return cls(**empty | shaped)
 
@@ -74,66 +72,66 @@ class Neighbours(Struct):
         self.units, self.columns = padded(self.units, room, width), padded(self.columns, width, room)
         pad_fields(self, "lengths labels weights times cosines", room)
         self.sizes = padded(self.sizes, classes)
-        self.sines, self.distances, self.bars = np.zeros((3, classes))
-        self.span_keys, self.spans = np.zeros((classes, SPAN)), np.zeros((classes, SPAN), int)
+        (self.sines, self.distances), (self.ends, self.steps) = np.zeros((2, classes)), np.zeros((2, classes), int)
+        stretch = max(room, classes) + 2 * VOTERS
+        self.keys, self.items = np.zeros((CONTENDERS + 1) * stretch), np.zeros((CONTENDERS + 1) * stretch, np.int32)
+        self.selector = Selector.start(stretch, VOTERS)
 
     def search(self, slots: Array, values: Array, length: float) -> None:
         """Compare every row with the query, which is `length` times the unit vector with these non-zeros."""
-        cosines, sines, distances = self.cosines[: self.count], self.sines, self.distances
+        cosines, sines, distances, count = self.cosines[: self.count], self.sines, self.distances, self.count
+        keys, items = self.keys, self.items
         products(self.columns, slots, values, cosines)
         for c in range(len(sines)):
             sines[c], distances[c] = 1.0, 1e300
-        for i in range(VOTERS):
-            self.voter_keys[i], self.voters[i] = 1e300, -1
-        bar = 1e300
-        # The latest rows are the likeliest to be near, so taking them first saves insertions.
-        for i in range(len(cosines) - 1, -1, -1):
-            c, cosine, other = self.labels[i], cosines[i], self.lengths[i]
-            distance = (length - other) * (length - other) + 2 * length * other * max(1 - cosine, 0.0)
-            # These branches are seldom taken, whereas `min` would make each row wait for the store before it.
-            if 1 - cosine * cosine < sines[c]:
-                sines[c] = 1 - cosine * cosine
-            if distance < distances[c]:
-                distances[c] = distance
-            if distance < bar:
-                bar = _insert(self.voter_keys, self.voters, distance, i)
+        for k in range(count):  # The latest rows come first, and so win a tie.
+            i = at(count - 1 - k)
+            other, items[k] = self.lengths[i], i
+            keys[k] = (length - other) * (length - other) + 2 * length * other * max(1 - cosines[i], 0.0)
+        for k in range(count):
+            i = at(count - 1 - k)
+            c = self.labels[i]
+            sines[c], distances[c] = min(sines[c], 1 - cosines[i] * cosines[i]), min(distances[c], keys[k])
+        self.selector.smallest(keys, items, count, self.voters)
 
     def fit_subspaces(self) -> None:
         """For the nearest classes, lower `sines` to what is left outside the span of their nearest rows."""
-        bars, keys, items = self.bars, self.along[:CONTENDERS], self.spans[0]
-        for i in range(CONTENDERS):
-            keys[i] = 1.0
-        for c in range(len(bars)):
-            if self.sines[c] < keys[CONTENDERS - 1]:
-                _insert(keys, items, self.sines[c], c)
-        for c in range(len(bars)):
-            bars[c] = 1.0 if self.sines[c] <= keys[CONTENDERS - 1] else -1.0
-            for i in range(SPAN):
-                self.span_keys[c, i], self.spans[c, i] = 1.0, -1
-        for i in range(self.count - 1, -1, -1):
+        keys, items, ends, steps, sines = self.keys, self.items, self.ends, self.steps, self.sines
+        room = len(keys) // (CONTENDERS + 1)
+        for c in range(len(sines)):
+            keys[c], items[c], ends[c], steps[c] = sines[c], c, CONTENDERS * room + c, 0
+        self.selector.smallest(keys, items, len(sines), self.contenders)
+        for place, c in enumerate(self.contenders):
+            if c >= 0:
+                ends[c], steps[c] = place * room, 1
+        for k in range(self.count):
+            i = at(self.count - 1 - k)
             label, sine = self.labels[i], 1 - self.cosines[i] * self.cosines[i]
-            if sine < bars[label]:
-                bars[label] = _insert(self.span_keys[label], self.spans[label], sine, i)
-        for c in range(len(bars)):
-            if self.spans[c, 0] >= 0:
-                self.sines[c] = self.residual(self.spans[c], max(self.sines[c], 1e-12) / 2)
+            end = ends[label]
+            keys[at(end)], items[at(end)], ends[label] = sine, i, end + steps[label] * (sine < 1)
+        for place, c in enumerate(self.contenders):
+            if c >= 0 and ends[c] > place * room:
+                self.selector.smallest(keys[place * room :], items[place * room :], ends[c] - place * room, self.span)
+                sines[c] = self.residual(self.span, max(sines[c], 1e-12) / 2)
 
     def residual(self, span: Array, ridge: float) -> float:
         """The least of ‖x − Σa·row‖² + ridge·Σa²/weight, over the rows in `span`."""
-        units, gram, along, size = self.units, self.gram, self.along, 0
+        units, system, size = self.units, self.system, 0
         while size < SPAN and span[size] >= 0:
-            i, row = size, units[span[size]]
-            for j in range(0, i, 4):
-                a, b, c, d = span[j], span[min(j + 1, i)], span[min(j + 2, i)], span[min(j + 3, i)]
-                gram[i, j], gram[i, j + 1], gram[i, j + 2], gram[i, j + 3] = four_dots(
+            size += 1
+        for i in range(size):
+            row, last = units[span[i]], size - 1
+            store(system[i], 0, splat(system, 0.0, 16))
+            for j in range(i + 1, size, 4):
+                a, b, c, d = span[j], span[min(j + 1, last)], span[min(j + 2, last)], span[min(j + 3, last)]
+                system[i, j], system[i, j + 1], system[i, j + 2], system[i, j + 3] = four_dots(
                     row, units[a], units[b], units[c], units[d]
                 )
-            gram[i, i], along[i] = 1 + ridge / max(self.weights[span[i]], 1e-100), self.cosines[span[i]]
-            size += 1
-        forward_solve(gram, along, size)
+            system[i, i], system[i, -1] = 1 + ridge / max(self.weights[span[i]], 1e-100), self.cosines[span[i]]
+        eliminate(system, size)
         left = 1.0
         for i in range(size):
-            left -= along[i] * along[i]
+            left -= system[i, -1] * system[i, -1] * system[size, i]
         return left
 
     def vote(self, votes: Array, now: int) -> None:
@@ -155,12 +153,13 @@ class Neighbours(Struct):
         """Keep a row. When there is no room it replaces the oldest of the largest class, so rare classes stay."""
         i = self.count
         if i == len(self.labels):
-            sizes, labels, times, largest, oldest, i = self.sizes, self.labels, self.times, 0, 1e300, 0
+            sizes, labels, times, largest, earliness, i = self.sizes, self.labels, self.times, 0, -np.inf, i - 1
             for c in range(len(sizes)):
                 largest = c if sizes[c] > sizes[largest] else largest
             for j in range(len(labels)):
-                if (times[j] < oldest) & (labels[j] == largest):
-                    i, oldest = j, times[j]
+                earliness = larger(earliness, -times[j] if labels[j] == largest else -np.inf)
+            for j in range(len(labels)):
+                i = min(i, j if (-times[j] == earliness) & (labels[j] == largest) else len(labels) - 1)
             sizes[largest] -= 1
             for j in range(len(self.columns)):
                 if self.units[i, j] != 0:
