@@ -17,10 +17,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from winnow import readers
-from winnow.errors import DataError, SettingError, import_extra
+from winnow.errors import DataError, SettingError, import_extra, whole
 from winnow.estimators.base import Estimator, _require_labels, declare_classes
 from winnow.features.examples import Examples
-from winnow.learners.base import Recipe, whole
+from winnow.learners.base import Recipe
 from winnow.learners.merging import require_mergeable
 from winnow.model import Model
 from winnow.parallel.cluster import connected, future_of, local_cluster, shared

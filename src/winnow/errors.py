@@ -3,8 +3,11 @@
 import contextlib
 import difflib
 import importlib
+import math
+import numbers
 from collections.abc import Iterable, Iterator
 from types import ModuleType
+from typing import Any
 
 
 class WinnowError(ValueError):
@@ -73,3 +76,17 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise ModuleNotFoundError(
             f"This needs {module}. In a clone of winnow-learn, run: pip install '.[{extra}]'", name=module
         ) from error
+
+
+def positive(setting: str, value: Any) -> float:
+    """`value` as a float, if it is a positive finite number."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+        raise SettingError(f"{setting} must be a positive number, not {value!r}.")
+    return float(value)
+
+
+def whole(setting: str, value: Any, least: int = 1) -> int:
+    """`value` as an int, if it is a whole number from `least`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise SettingError(f"{setting} must be a whole number from {least}, not {value!r}.")
+    return int(value)

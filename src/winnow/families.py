@@ -14,9 +14,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from winnow._jit import Array, Part
-from winnow.errors import choose
+from winnow.errors import choose, positive
 from winnow.geometry import BinaryEntropy, Burg, Entropy, Euclidean, Geometry, Simplex
-from winnow.geometry.base import require_positive
 from winnow.geometry.separable import x_log_y
 
 __all__ = ["FAMILIES", "Bernoulli", "Categorical", "Family", "Gamma", "Gaussian", "Poisson", "as_family"]
@@ -127,7 +126,7 @@ class Gamma(Family):
     outcomes: ClassVar[str] = "positive numbers"
 
     def __post_init__(self) -> None:
-        require_positive("The gamma family's shape", self.shape)
+        positive("The gamma family's shape", self.shape)
 
     def cumulant(self, theta: Any) -> float:
         return self.shape * self.geometry.potential(-_vector(theta))

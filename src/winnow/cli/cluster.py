@@ -53,7 +53,9 @@ def train_on(
         rounds = Rounds(client, model, paths, source.options, labels.check)
         interrupts = Interrupts(nothing_to_lose=lambda: model.rows == rows_before)
         with interrupts.held_back():
-            evaluation, interrupted = _learn_until_stopped(rounds, passes, evaluation, interrupts, progress)
+            evaluation, interrupted = _learn_until_stopped(
+                rounds, passes, evaluation, interrupts, progress, bool(training.model)
+            )
             model = evaluation.model
             if not evaluation.summary.labelled:
                 raise DataError(f"{source.name} has no labels, so there is nothing to learn.")
@@ -81,13 +83,14 @@ def train_on(
 
 
 def _learn_until_stopped(
-    rounds: Rounds, passes: int, evaluation: Evaluation, interrupts: Interrupts, progress: Progress
+    rounds: Rounds, passes: int, evaluation: Evaluation, interrupts: Interrupts, progress: Progress, saves: bool
 ) -> tuple[Evaluation, bool]:
     """The model and its figures as of the last finished round, and whether a signal cut the next one short."""
     finished, measure, due = None, evaluation.summary.measures[0], 1
     try:
         for _ in interrupts.between(rounds.run(passes, evaluation.summary)):
-            finished = copy.deepcopy(evaluation)  # A round changes the model before it waits for the workers.
+            # A round changes the model before it waits for the workers. Unless it is to be saved, its counts will do.
+            finished = copy.deepcopy(evaluation, {} if saves else {id(rounds.model): copy.copy(rounds.model)})
             if (rows := evaluation.summary.rows) >= due:
                 figure, due = evaluation.summary.figures()[measure], 2 * rows
                 progress.say(f"{counted(rows, 'row'):>18}  {TITLES[measure]} {number(figure)}")

@@ -11,12 +11,12 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils.metaestimators import available_if
 
 from winnow._jit import Array
-from winnow.errors import DataError
+from winnow.errors import DataError, whole
 from winnow.features.encoder import Encoding
 from winnow.features.examples import Examples
 from winnow.features.labels import distinct, unlabelled
 from winnow.learners import LEARNER_OF, recipe_class
-from winnow.learners.base import Learner, Recipe, whole
+from winnow.learners.base import Learner, Recipe
 from winnow.learners.batch import Space
 from winnow.losses import log_softmax
 from winnow.model import Model

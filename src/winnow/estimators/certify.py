@@ -3,8 +3,8 @@
 from typing import Any
 
 from winnow.certificates import Certificate, certify_examples
+from winnow.errors import whole
 from winnow.estimators.base import Estimator, declare_classes
-from winnow.learners.base import whole
 
 
 def certify(model: Estimator, X: Any, y: Any = None, comparator: Any = None, sample_weight: Any = None) -> Certificate:

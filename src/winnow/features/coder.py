@@ -74,13 +74,13 @@ class Coder:
                 missing += values.count("")
             else:
                 texts.append((category, values))
-                missing += count - np.count_nonzero(values.sizes())
+                missing += count - int(np.count_nonzero(values.sizes()))
         groups, names, owners = zip(*numeric, strict=True) if numeric else ((), (), ())
         slots = self.vocabulary.slots(np.array(groups, np.int64), names, grow)
         number_codes = slots << 32 | np.array(list(map(self.number_code, owners)), np.int64)
         codes = np.tile(np.array([each for each, _ in texts], np.int64), count)
         text = row_by_row([column for _, column in texts])
-        cells = Cells(text, codes, 1.0, np.arange(count + 1) * len(texts), int(missing))
+        cells = Cells(text, codes, 1.0, np.arange(count + 1) * len(texts), missing)
         return self.from_cells(cells, grow, np.column_stack([numbers, *times]) if times else numbers, number_codes)
 
     def from_sparse(self, rows: Rows, names: Sequence[str] | None, grow: bool) -> tuple[Rows, int]:

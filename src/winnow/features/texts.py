@@ -65,7 +65,7 @@ def row_by_row(columns: Sequence[Texts]) -> Array:
     """The cells of a table in reading order, each with a zero after it."""
     if not columns:
         return np.zeros(0, np.uint8)
-    sizes = sum(column.sizes() for column in columns) + len(columns)
+    sizes = np.sum([column.sizes() + 1 for column in columns], axis=0)
     places = np.cumsum(sizes) - sizes
     text = np.empty(sizes.sum(), np.uint8)
     for column in columns:

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from winnow._jit import Array, Part, add, compiled, exp, inlined, larger
-from winnow.errors import SettingError
 from winnow.parts import require_compiles
 
 
@@ -16,11 +15,6 @@ def largest_magnitude(x: Array) -> float:
     for i in range(len(x)):
         peak = larger(peak, abs(x[i]))
     return peak
-
-
-def require_positive(what: str, value: float) -> None:
-    if not 0 < value < math.inf:
-        raise SettingError(f"{what} must be positive, not {value}.")
 
 
 class Geometry(Part):

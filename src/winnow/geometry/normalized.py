@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array, add, exp, larger, log
-from winnow.errors import SettingError
-from winnow.geometry.base import NormalizedGeometry, largest_magnitude, require_positive
+from winnow.errors import SettingError, positive
+from winnow.geometry.base import NormalizedGeometry, largest_magnitude
 from winnow.geometry.separable import relative_entropy, x_log_y
 from winnow.roots import find_root
 
@@ -24,7 +24,7 @@ class Simplex(NormalizedGeometry):
     total: float = 1.0
 
     def __post_init__(self) -> None:
-        require_positive("The weights' total", self.total)
+        positive("The weights' total", self.total)
 
     def potential(self, w: Array) -> float:
         return float(np.sum(x_log_y(w, w)))
@@ -69,7 +69,7 @@ class L1Ball(NormalizedGeometry):
     total: float = 1.0
 
     def __post_init__(self) -> None:
-        require_positive("The weights' total", self.total)
+        positive("The weights' total", self.total)
 
     def split(self, w: Any) -> tuple[Array, Array]:
         """The point (p, m) of the 2n-simplex with U·(p − m) = w that has the most entropy: p·m is one constant."""

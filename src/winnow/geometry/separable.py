@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from winnow._jit import Array, dot, exp, inlined, larger, sinh
-from winnow.geometry.base import Geometry, require_positive
+from winnow.errors import positive
+from winnow.geometry.base import Geometry
 
 #: Winnow's weights and scores stop growing at e to this power, far above any threshold, and so never overflow.
 SATURATION = 600.0
@@ -59,7 +60,7 @@ class Entropy(Geometry):
     total: float = 1.0
 
     def __post_init__(self) -> None:
-        require_positive("The weights' total", self.total)
+        positive("The weights' total", self.total)
 
     def potential(self, w: Array) -> float:
         return float(np.sum(x_log_y(w, w) - w))
@@ -153,7 +154,7 @@ class Hyperbolic(Geometry):
     beta: float = 1.0
 
     def __post_init__(self) -> None:
-        require_positive("beta", self.beta)
+        positive("beta", self.beta)
 
     def potential(self, w: Array) -> float:
         return self.beta * float(np.sum(w * np.arcsinh(w / self.beta) - np.hypot(w, self.beta)))

@@ -1,14 +1,12 @@
 """The two halves of every algorithm: a recipe holds its settings, and starts a learner that holds its state."""
 
 import dataclasses
-import math
-import numbers
 from typing import Any, ClassVar, Literal, dataclass_transform
 
 import numpy as np
 
 from winnow._jit import Array, Part, Struct
-from winnow.errors import ModelFileError, SettingError
+from winnow.errors import ModelFileError, positive
 from winnow.learners.batch import Batch, Instances, Space
 
 Task = Literal["classify", "regress", "unsupervised"]
@@ -152,20 +150,6 @@ def _restore(target: Any, names: tuple[str, ...], state: State, variable: tuple[
             raise ModelFileError(f"The saved array {name!r} does not fit the learner.")
 
 
-def positive(setting: str, value: Any) -> float:
-    """`value` as a float, if it is a positive finite number."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
-        raise SettingError(f"{setting} must be a positive number, not {value!r}.")
-    return float(value)
-
-
 def constant_rate(learning_rate: Any) -> float | None:
     """The setting as a float, or None if it is "auto"."""
     return None if learning_rate == "auto" else positive("learning_rate, unless 'auto',", learning_rate)
-
-
-def whole(setting: str, value: Any, least: int = 1) -> int:
-    """`value` as an int, if it is a whole number from `least`."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise SettingError(f"{setting} must be a whole number from {least}, not {value!r}.")
-    return int(value)

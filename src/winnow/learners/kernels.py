@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array, Part, exp
-from winnow.errors import SettingError, choose
-from winnow.learners.base import positive, whole
+from winnow.errors import SettingError, choose, positive, whole
 
 KERNELS = ("linear", "polynomial", "gaussian")
 _ALIASES = {"poly": "polynomial", "rbf": "gaussian"}

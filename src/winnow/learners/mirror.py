@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
-from winnow.errors import DataError, SettingError
+from winnow.errors import DataError, SettingError, whole
 from winnow.geometry import Entropy, Geometry, Simplex, as_geometry
-from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, constant_rate, whole
+from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, constant_rate
 from winnow.learners.batch import Space
 from winnow.learners.descent import MirrorLearner
 from winnow.learners.linear.averaging import AveragedLearner

@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from winnow.errors import SettingError
-from winnow.learners.base import positive
+from winnow.errors import SettingError, positive
 from winnow.roots import find_root
 
 

@@ -7,8 +7,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from winnow.errors import LimitError, SettingError, import_extra
-from winnow.learners.base import whole
+from winnow.errors import LimitError, SettingError, import_extra, whole
 
 _LOOPBACK = "127.0.0.1"
 _SETTINGS = {

@@ -18,13 +18,12 @@ from typing import Any
 import numpy as np
 
 from winnow._jit import Array
-from winnow.errors import DataError
+from winnow.errors import DataError, whole
 from winnow.evaluate import Summary
 from winnow.features.columns import Column
 from winnow.features.examples import Examples
 from winnow.features.vocabulary import Vocabulary
 from winnow.learners import merging
-from winnow.learners.base import whole
 from winnow.model import Model
 from winnow.parallel import partitions as parts
 from winnow.parallel.boldness import choose_boldness

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow.errors import DataError, SettingError
-from winnow.learners.base import whole
+from winnow.errors import DataError, SettingError, whole
 from winnow.plot.canvas import Axes, axes
 
 

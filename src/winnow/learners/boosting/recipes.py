@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from winnow.errors import SettingError, choose
-from winnow.learners.base import Learner, Recipe, Task, positive, whole
+from winnow.errors import SettingError, choose, positive, whole
+from winnow.learners.base import Learner, Recipe, Task
 from winnow.learners.batch import Space
 from winnow.learners.boosting.learner import Booster, Hypotheses
 from winnow.learners.boosting.stumps import Stumps

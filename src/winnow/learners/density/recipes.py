@@ -4,9 +4,9 @@ import math
 import numbers
 from typing import ClassVar
 
-from winnow.errors import SettingError, choose
+from winnow.errors import SettingError, choose, positive, whole
 from winnow.families import Bernoulli, Categorical, Family, Gamma, Gaussian, as_family
-from winnow.learners.base import Learner, Recipe, Task, positive, whole
+from winnow.learners.base import Learner, Recipe, Task
 from winnow.learners.batch import Space
 from winnow.learners.density.learner import DensityLearner
 from winnow.learners.density.rules import LastStep, MinimaxBernoulli, MinimaxGaussian, Rule, Shrunk

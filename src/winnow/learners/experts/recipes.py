@@ -3,8 +3,8 @@
 import math
 from typing import Any, ClassVar
 
-from winnow.errors import SettingError, choose
-from winnow.learners.base import Learner, Recipe, Task, positive
+from winnow.errors import SettingError, choose, positive
+from winnow.learners.base import Learner, Recipe, Task
 from winnow.learners.batch import Space
 from winnow.learners.experts.charges import Disagreement, OwnLoss, Pinball, Tangent
 from winnow.learners.experts.default import Stack

@@ -35,10 +35,8 @@ class Expansion(Struct):
 
     @classmethod
     def start(cls, kernel: Kernel, budget: int) -> "Expansion":
-        none, columns = np.zeros(0), np.zeros(0, np.int64)
-        return cls(
-            kernel, np.zeros((1, 0)), budget, *np.zeros((2, 1)), none, none, columns, none, none, np.zeros((0, 0))
-        )
+        none, columns, one = np.zeros(0), np.zeros(0, np.int64), np.zeros((2, 1))
+        return cls(kernel, np.zeros((1, 0)), budget, one[0], one[1], none, none, columns, none, none, np.zeros((0, 0)))
 
     def reserve(self, rows: int, room: int) -> None:
         """For blocks of so many rows, and so many columns."""

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from winnow.errors import SettingError
+from winnow.errors import SettingError, positive, whole
 from winnow.geometry import Euclidean, Geometry, PNorm, as_geometry
-from winnow.learners.base import Learner, Recipe, Task, constant_rate, positive, whole
+from winnow.learners.base import Learner, Recipe, Task, constant_rate
 from winnow.learners.batch import Space
 from winnow.learners.kernel.learner import KernelLearner
 from winnow.learners.kernels import Gaussian, as_kernel

@@ -7,8 +7,8 @@ import numpy as np
 
 from winnow._jit import Array, compiled, direct
 from winnow._jit.vectors import splat, total
-from winnow.errors import RowError
-from winnow.learners.base import Learner, Recipe, Task, positive
+from winnow.errors import RowError, positive
+from winnow.learners.base import Learner, Recipe, Task
 from winnow.learners.batch import Batch, Space
 from winnow.learners.linear.second_order import Belief
 from winnow.limits import require_memory

@@ -2,9 +2,10 @@
 
 from typing import ClassVar
 
+from winnow.errors import positive, whole
 from winnow.geometry import Euclidean, Geometry, L1Ball, Simplex
 from winnow.geometry.separable import SaturatingEntropy
-from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, positive, whole
+from winnow.learners.base import N_FEATURES, Learner, Recipe, Task
 from winnow.learners.batch import Space
 from winnow.learners.descent import MirrorLearner
 from winnow.learners.linear.weights import VectorWeights

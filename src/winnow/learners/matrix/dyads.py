@@ -69,7 +69,7 @@ class DyadLearner(SpectralLearner):
         if len(batch) == 1 and self._stage_one(batch, learn):
             rows, lengths, zero, has_base = self.one, self.one_length, None, False
         else:
-            (rows, lengths, zero), has_base = self._stage(batch, learn, exact), batch.base.any()
+            (rows, lengths, zero), has_base = self._stage(batch, learn, exact), bool(batch.base.any())
         core.cut = d.threshold if learn and d.loss.counts_mistakes and not (exact or has_base) else math.nan
         if learn:
             self.eigen = None

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from winnow._jit import Array
-from winnow.errors import DataError, SettingError, choose
+from winnow.errors import DataError, SettingError, choose, positive, whole
 from winnow.geometry import Euclidean, Geometry, Simplex
 from winnow.geometry.separable import SaturatingEntropy
-from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, constant_rate, positive, whole
+from winnow.learners.base import N_FEATURES, Learner, Recipe, Task, constant_rate
 from winnow.learners.batch import Space
 from winnow.learners.kernels import Kernel, as_kernel
 from winnow.learners.matrix.classes import OneAgainstRest

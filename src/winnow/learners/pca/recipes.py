@@ -3,8 +3,8 @@
 import numbers
 from typing import ClassVar
 
-from winnow.errors import SettingError, choose
-from winnow.learners.base import Learner, Recipe, Task, positive, whole
+from winnow.errors import SettingError, choose, positive, whole
+from winnow.learners.base import Learner, Recipe, Task
 from winnow.learners.batch import Space
 from winnow.learners.pca.capped import CappedPCA
 from winnow.learners.pca.tracking import Tracker
