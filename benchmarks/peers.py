@@ -10,9 +10,8 @@ from sklearn import linear_model
 from sklearn.decomposition import IncrementalPCA
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.kernel_approximation import Nystroem
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import winnow
 from benchmarks import textbook
@@ -58,7 +57,7 @@ _PEERS = {
     "ForwardRegressor": (_numpy(textbook.Forward), Peer("river", river_linear.BayesianLinearRegression)),
     "KernelClassifier": _kernel(_classifier),
     "KernelRegressor": _kernel(_regressor),
-    "AutoMatrixClassifier": (Peer("nearest neighbours", KNeighborsClassifier), None),
+    "AutoMatrixClassifier": (Peer("pairs and SGD", lambda: make_pipeline(PolynomialFeatures(), _classifier())), None),
     "OnlinePCA": (Peer("IncrementalPCA", partial(IncrementalPCA, 2, batch_size=50)), None),
     "AdaBoost": (Peer("scikit-learn", partial(AdaBoostClassifier, n_estimators=200)), None),
     "Aggregator": (_numpy(textbook.MLPoly),) * 2,
@@ -71,4 +70,4 @@ def matches() -> dict[str, Match]:
     for name in winnow.learners.LEARNER_OF:
         found[name] = Match(getattr(winnow, name), *_PEERS.get(name) or (_numpy(getattr(textbook, name)),) * 2)
     capped = partial(winnow.OnlinePCA, method="capped", radius=10)
-    return found | {"OnlinePCA, capped": Match(capped, *(_numpy(textbook.CappedPCA),) * 2)}
+    return found | {"OnlinePCA, capped": Match(capped, _numpy(partial(textbook.CappedPCA, 10)), None)}

@@ -25,8 +25,8 @@ class Textbook:
     def fit(self, X, y=None):
         X = dense(X)
         self.start(X.shape[-1])
-        rows = zip(X, [None] * len(X) if y is None else y.tolist(), strict=True)
-        self.scores = [self.step(x, label) for x, label in rows]
+        for x, label in zip(X, [None] * len(X) if y is None else y.tolist(), strict=True):
+            self.step(x, label)
         return self
 
     def step(self, x, y):
@@ -137,11 +137,14 @@ class MatrixEG(MatrixWinnow):
 class CappedPCA(MatrixWinnow):
     """Two components. It scores a row by its expected loss, and so is spared the draw of a subspace."""
 
+    def __init__(self, radius=1.0):
+        self.rate = radius**-2
+
     def score(self, x):
         return (len(self.w) - 2) * np.vecdot(x @ self.w, x)
 
     def learn(self, x, y, score):
-        values, V = np.linalg.eigh(self.theta - np.outer(x, x))
+        values, V = np.linalg.eigh(self.theta - self.rate * np.outer(x, x))
         d, cap = len(x) - 2, -np.log(len(x) - 2)
         shifts = np.log(1 - np.arange(d) / d) - np.logaddexp.accumulate(values)[::-1][:d]  # With so many at the cap.
         logs = np.minimum(values + shifts[np.argmax(values[::-1][:d] + shifts <= cap + 1e-9)], cap)
@@ -204,6 +207,9 @@ class Portfolio(Textbook):
         w = self.w * np.exp(0.05 * x / score)
         self.w = w / w.sum()
 
+    def predict(self, X):
+        return np.tile(self.w, (len(X), 1))
+
 
 class Gaussian(Textbook):
     """The forward rule, which needs no loop over an array's rows."""
@@ -215,7 +221,7 @@ class Gaussian(Textbook):
         X = dense(X)
         sums = np.cumsum(X, axis=0)
         means = (sums - X) / np.arange(1, len(X) + 1)[:, None]
-        self.scores = (np.square(X - means) + np.log(2 * np.pi)).sum(axis=1) / 2
+        self.losses = (np.square(X - means) + np.log(2 * np.pi)).sum(axis=1) / 2
         self.sums, self.count = sums[-1], len(X) + 1
         return self
 

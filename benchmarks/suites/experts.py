@@ -1,41 +1,19 @@
-"""Blending forecasts, portfolios, density estimation, kernels and boosting."""
+"""Blending forecasts, portfolios, density estimation, kernels and boosting, on real data and the usual shapes."""
 
 import numpy as np
 import pandas as pd
-from river import linear_model
 from sklearn.datasets import load_svmlight_file, make_hastie_10_2
 from sklearn.ensemble import AdaBoostClassifier
-from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import SGDClassifier
-from sklearn.pipeline import make_pipeline
 
 import winnow
+from benchmarks import textbook
 from benchmarks.harness import Result
 
 
 def numpy_ml_poly(X, y):
-    n, predictions = X.shape[1], np.empty(len(y))
-    regrets, squares, peak = np.zeros(n), np.zeros(n), 1e-300
-    for t, x in enumerate(X):
-        w = np.maximum(regrets, 0) / (peak + squares)
-        total = w.sum()
-        predictions[t] = blend = w @ x / total if total else x.mean()
-        regret = (blend - y[t]) * (blend - x)
-        square = regret * regret
-        regrets += regret
-        squares += square
-        peak = max(peak, square.max())
-    return predictions
-
-
-def numpy_portfolio(X, rate=0.05):
-    w, wealth = np.full(X.shape[1], 1 / X.shape[1]), 1.0
-    for x in X:
-        growth = w @ x
-        wealth *= growth
-        w = w * np.exp(rate * x / growth)
-        w /= w.sum()
-    return wealth
+    rule = textbook.MLPoly()
+    rule.start(X.shape[1])
+    return np.array(list(map(rule.step, X, y)))
 
 
 def numpy_kt(bits):
@@ -50,12 +28,6 @@ def numpy_kt(bits):
 def forecasts(rng, rows, experts):
     truth = np.cumsum(rng.normal(size=rows))
     return truth[:, None] + rng.normal(size=(rows, experts)) * rng.uniform(0.5, 3, experts), truth
-
-
-def row_by_row(model, rows, y):
-    for row, target in zip(rows, y, strict=True):
-        model.predict_one(row)
-        model.learn_one(row, target)
 
 
 def rmse(predictions, y):
@@ -105,32 +77,10 @@ def run(context):
     for rows, experts in ((400, 65), (20_000, 3), (20_000, 65), (200_000, 65)):
         yield blending(context, *forecasts(rng, context.size(rows), experts))
 
-    X, y = forecasts(rng, context.size(2000), 10)
-    rows = [dict(zip("abcdefghij", x, strict=True)) for x in X.tolist()]
-    yield context.race(
-        "Aggregator, one dict at a time",
-        lambda: row_by_row(winnow.Aggregator(), rows, y),
-        "river LinearRegression",
-        lambda: row_by_row(linear_model.LinearRegression(), rows, y),
-    )
-
-    relatives = np.exp(rng.normal(0, 0.01, (context.size(20_000), 36)))
-    yield context.race(
-        "Portfolio, 36 assets", lambda: winnow.Portfolio().fit(relatives), "NumPy", lambda: numpy_portfolio(relatives)
-    )
     bits, coin = 1.0 * (rng.random((context.size(200_000), 1)) < 0.3), winnow.DensityEstimator("bernoulli", "kt")
     yield context.race("DensityEstimator, bits", lambda: coin.fit(bits), "Python loop", lambda: numpy_kt(bits))
 
     sample = make_hastie_10_2(context.size(30_000), random_state=0)
-    peer = make_pipeline(
-        Nystroem(n_components=min(1000, len(sample[1]))), SGDClassifier("log_loss", max_iter=1, tol=None)
-    )
-    yield context.race(
-        "KernelClassifier, budget 1,000",
-        lambda: winnow.KernelClassifier().fit(*sample),
-        "Nystroem and SGD",
-        lambda: peer.fit(*sample),
-    )
     yield from boosting(context, "10 normal columns", *sample)
     if path := context.file("a9a.svm"):
         X, y = load_svmlight_file(path)

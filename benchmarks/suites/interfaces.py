@@ -15,6 +15,8 @@ from benchmarks.peers import Match, matches
 from benchmarks.streams import positive_rows
 
 TINY = 50
+# Every asset needs a price, the radius is for 30 columns, and the peer's pairs would not fit in memory.
+_UNSUITED = {("Portfolio", "mostly absent"), ("OnlinePCA, capped", "wide"), ("AutoMatrixClassifier", "wide")}
 
 
 def gappy(X: np.ndarray) -> sparse.csr_array:
@@ -79,21 +81,20 @@ def race(context: Context, work: str, job: Callable, match: Match, peer: tuple[s
     return Result(work, times[-1][0], "s", peer[0], times[-1][1], notes)
 
 
-def storing(context: Context, work: str, match: Match) -> Result:
-    task, path = match.new().task, context.scratch / "model"
-    ours, theirs = (fitting("array", new, task, 2000)() for new in (match.new, match.on_arrays.new))
+def storing(context: Context, work: str, match: Match) -> Result | None:
+    model, path = fitting("array", match.new, match.new().task, 2000)(), context.scratch / "model"
     return context.race(
         work,
-        lambda: (winnow.save(ours, path), winnow.load(path)),
-        "pickle",
-        lambda: (path.write_bytes(pickle.dumps(theirs)), pickle.loads(path.read_bytes())),
+        lambda: (winnow.save(model, path), winnow.load(path)),
+        "pickling it",
+        lambda: (path.write_bytes(pickle.dumps(model)), pickle.loads(path.read_bytes())),
     )
 
 
 def suits(name: str, match: Match, form: str) -> bool:
     if form == "100 classes":  # The NumPy versions take two.
         return match.new().task == "classify" and match.on_arrays.name != "NumPy"
-    return (name, form) not in {("Portfolio", "mostly absent"), ("OnlinePCA, capped", "wide")}
+    return (name, form) not in _UNSUITED
 
 
 def run(context: Context) -> Iterator[Result | None]:

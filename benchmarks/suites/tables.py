@@ -34,6 +34,10 @@ def labelled(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(_label=np.random.default_rng(1).choice([-1, 1], len(frame)))
 
 
+def mixed(rows: int) -> pd.DataFrame:
+    return pd.concat([categories(rows, 30), numeric(rows, 8)], axis=1)
+
+
 def gappy(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.mask(np.random.default_rng(2).random(frame.shape) < 0.9).assign(_label=frame["_label"])
 
@@ -76,9 +80,10 @@ def files(context: Context) -> Iterator[Result | None]:
             yield context.race(work, train, "vw --csv", vw, target)
             yield Result(f"{work}: peak memory", train(), "MB", target="flat")
     for name, make, size in [
-        ("5,000 numbers", lambda: numeric(context.size(200), 5000), 10**8),
-        ("20 numbers, 90% missing", lambda: gappy(numeric(context.size(50_000), 20)), 10**8),
-        ("a million categories", lambda: labelled(categories(context.size(10**6), 200_000)), 2 * 10**8),
+        ("5,000 numbers", lambda: numeric(context.size(200), 5000), 10**9),
+        ("20 numbers, 90% missing", lambda: gappy(numeric(context.size(50_000), 20)), 4 * 10**8),
+        ("5 categories and 8 numbers", lambda: mixed(context.size(50_000)), 5 * 10**8),
+        ("a million categories", lambda: labelled(categories(context.size(10**6), 200_000)), 4 * 10**8),
     ]:
         if context.only in (work := f"CSV of {name} to a saved model, {size / 1e6:.0f} MB"):
             repeated(path, make(), context.size(size))

@@ -156,3 +156,44 @@ def test_sample_weights_choose_between_two_concepts_whatever_their_scale(rng):
     y, weights = np.where(heavy, X[:, 0], -X[:, 0]), np.where(heavy, 9.0, 1.0)
     for scale in (1e-6, 1, 1e6):
         assert AutoRegressor().fit(X, y, weights * scale).coef_[0] == pytest.approx(0.8, abs=0.1)
+
+
+def _long_stream(rng, task, drift=0.0):
+    X = rng.normal(size=(120_000, 6))
+    scores = np.vecdot(X, 0.5 + np.cumsum(drift * rng.normal(size=X.shape), axis=0))
+    return X, scores > rng.logistic(size=len(X)) if task == "classify" else scores + rng.normal(size=len(X))
+
+
+def _rests(model, X, y):
+    """The share of these rows on which the second-order lanes rest."""
+    rested = []
+    for x, label in zip(X, y.tolist(), strict=True):
+        model.learn_one(x, label)
+        rested.append(not model.model_.learner.lanes.pace.second_order)
+    return np.mean(rested)
+
+
+@BOTH
+def test_the_second_order_lanes_rest_on_a_steady_stream_until_it_changes(rng, model, task):
+    (X, y), model = _long_stream(rng, task), model()
+    losses = progressive(model, X[:100_000], y[:100_000]).losses
+    margins = (2 * y - 1 if task == "classify" else 1) * X.sum(axis=1) / 2
+    ideal = np.logaddexp(0, -margins) if task == "classify" else (y - margins) ** 2 / 2
+    assert losses[50_000:].mean() < 1.002 * ideal[50_000:100_000].mean()
+    assert _rests(model, X[100_000:100_800], y[100_000:100_800]) == pytest.approx(7 / 8, abs=0.01)
+    model.partial_fit(-X[:3000], y[:3000])
+    assert _rests(model, -X[3000:3100], y[3000:3100]) == 0
+
+
+@BOTH
+def test_nothing_rests_on_a_stream_that_drifts(rng, model, task):
+    X, y = _long_stream(rng, task, drift=0.01)
+    assert _rests(model().fit(X[:-100], y[:-100]), X[-100:], y[-100:]) == 0
+
+
+@BOTH
+def test_a_resting_model_may_be_cut_and_resumed(rng, model, task, tmp_path):
+    X, y = _long_stream(rng, task)
+    winnow.save(model().fit(X[:100_003], y[:100_003]), tmp_path / "m")
+    resumed = winnow.load(tmp_path / "m").partial_fit(X[100_003:], y[100_003:])
+    assert np.array_equal(resumed.coef_, model().fit(X, y).coef_)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, dot, larger, scratch
+from winnow._jit import Array, Struct, dot, four_dots, larger, scratch
 from winnow.learners.arrays import pad_fields, padded
 from winnow.learners.experts.charges import OwnLoss
 from winnow.learners.experts.panel import Panel, empty
@@ -62,11 +62,11 @@ class Filter(Struct):
         self.noise = min(self.noise, _MEMORY * usual)  # and it is not remembered.
         for i in range(len(spread)):
             direction[i] = prior * spread[i]
-        for j in range(_WINDOW):
-            gain = self.gains[j]
-            along = dot(spread, gain)
+        for j in range(0, _WINDOW, 4):
+            a, b, c, d = self.gains[j], self.gains[j + 1], self.gains[j + 2], self.gains[j + 3]
+            p, q, r, s = four_dots(spread, a, b, c, d)
             for i in range(len(spread)):
-                direction[i] -= along * gain[i]
+                direction[i] -= (p * a[i] + q * b[i]) + (r * c[i] + s * d[i])
         # The first term keeps the covariance positive after rounding, or when sleepers have changed the prior.
         variance = (
             max(dot(spread, direction), dot(direction[: len(spread)], direction) / prior) + 1e-6 * novelty + noise

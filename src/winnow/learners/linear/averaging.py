@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, Struct, add, compiled, scratch
+from winnow._jit import Array, Struct, add, compiled, inlined, scratch
+from winnow._jit.words import at
 from winnow.errors import ModelFileError
 from winnow.geometry import Geometry
 from winnow.learners.arrays import aligned_zeros, with_outputs
@@ -20,6 +21,12 @@ from winnow.learners.linear.weights import VectorWeights
 # All the sums are settled when a normaliser has moved by this factor, before a clock loses its small ticks.
 _DRIFT = 1e4
 _PER_OUTPUT = ("mass", "clock", "anchor", "total", "intercept_sums")
+
+
+@inlined
+def _summed(geometry: Geometry, so_far: float, elapsed: float, theta: float, anchor: float) -> float:
+    unscaled = geometry.unscaled(theta, anchor)
+    return so_far + elapsed * (unscaled if elapsed > 0 else 0.0)
 
 
 class AveragedWeights(Struct):
@@ -69,8 +76,7 @@ class AveragedWeights(Struct):
 
     def summed(self, c: int, j: Any, theta: float) -> float:
         """The sum of weight j so far, whose dual weight has been θ since its stamp."""
-        elapsed, unscaled = self.clock[c] - self.stamps[c, j], self.geometry.unscaled(theta, self.anchor[c])
-        return self.sums[c, j] + elapsed * (unscaled if elapsed > 0 else 0.0)
+        return _summed(self.geometry, self.sums[c, j], self.clock[c] - self.stamps[c, j], theta, self.anchor[c])
 
     def dual(self, c: int, j: Any) -> float:
         inner = self.inner
@@ -88,10 +94,11 @@ class AveragedWeights(Struct):
         return self.inner.curvature(c)
 
     def move(self, c: int, s: float) -> float:
-        inner = self.inner
+        inner, geometry, clock, anchor = self.inner, self.geometry, self.clock[c], self.anchor[c]
+        sums, stamps, theta = self.sums[c], self.stamps[c], inner.theta[c]
         for k in range(inner.count):
-            j = k if inner.dense else np.int64(inner.slots[k])
-            self.sums[c, j], self.stamps[c, j] = self.summed(c, j, self.dual(c, j)), self.clock[c]
+            j = at(k) if inner.dense else at(inner.slots[k])
+            sums[j], stamps[j] = _summed(geometry, sums[j], clock - stamps[j], theta[k], anchor), clock
         return inner.move(c, s)
 
     def shrink(self, c: int, ratio: float) -> None:

@@ -1,11 +1,15 @@
 """Gaussian beliefs merge by Bayes' rule: what each copy added to the precision, and to precision × mean, adds up."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from winnow._jit import Array
 from winnow.learners.linear.second_order import Belief, entry
+
+# The workers are idle during a merge, and LAPACK lets go of the interpreter.
+_THREADS = 2
 
 
 def pool(belief: Belief, copies: Sequence[Belief], drifted: Array | None = None) -> None:
@@ -22,9 +26,8 @@ def pool(belief: Belief, copies: Sequence[Belief], drifted: Array | None = None)
         S[i, j] = factor[packed]
         return S * np.sqrt(diagonal[:n], dtype=float)
 
-    for c, lane in np.ndindex(len(belief.mean), belief.lanes):
+    def pool_one(own: tuple[int, slice, int]) -> None:
         # In these coordinates the common past has unit precision, however badly the features are scaled.
-        own = np.s_[c, :, lane]
         past = root(belief.factor[own], (belief.diagonal if drifted is None else drifted)[own])
         mean, precision, pull = belief.mean[own][:n], np.zeros((n, n)), np.zeros(n)
         for copy in copies:
@@ -42,3 +45,6 @@ def pool(belief: Belief, copies: Sequence[Belief], drifted: Array | None = None)
         S = solve_triangular(L, past.T, lower=True).T
         mean += S @ solve_triangular(L, pull, lower=True)
         belief.factor[own][packed], belief.diagonal[own][:n] = (S / S.diagonal())[i, j], S.diagonal() ** 2
+
+    with ThreadPoolExecutor(_THREADS) as threads:
+        list(threads.map(pool_one, (np.s_[c, :, lane] for c, lane in np.ndindex(len(belief.mean), belief.lanes))))

@@ -149,7 +149,7 @@ class Lines:
             return self.decoder.read(size).encode() if self.decoder else self.file.read(size)
         except UnicodeError as error:
             raise DataError(f"{self.source} is not {self.encoding} text ({error}). Try another --encoding.") from None
-        except (EOFError, isal_zlib.IsalError, igzip.BadGzipFile) as error:
+        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
             raise DataError(f"{self.source} is a cut or damaged gzip file after line {self.line}: {error}") from None
 
     def _check(self, text: bytes) -> None:

@@ -54,7 +54,7 @@ class _Source:
             if not unzipper.eof:
                 try:
                     data = unzipper.decompress(self.pending, most)
-                except isal_zlib.IsalError as error:
+                except isal_zlib.error as error:  # type: ignore[misc]
                     raise DataError(f"the gzip data is damaged here or soon after ({error})") from None
                 self.pending = unzipper.unused_data if unzipper.eof else unzipper.unconsumed_tail
                 if data:
