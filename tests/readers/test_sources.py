@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -160,3 +161,23 @@ def test_zeros_are_kept_for_a_learner_that_tells_them_from_gaps(tmp_path, name, 
     features = Features()
     features.keeps_missing = True
     assert by_name(read_all(tmp_path / name, features=features), features.vocabulary) == [{"1": 0, "3": 4}]
+
+
+@pytest.mark.parametrize("most", [1, 7, 10**6])
+def test_gzip_with_every_optional_field_in_short_reads(most):
+    class Trickle(io.BytesIO):
+        def readinto(self, room):
+            return super().readinto(memoryview(room)[:most])
+
+    header = b"\x1f\x8b\x08\x1e" + bytes(6) + b"\x04\0AB\0\0" + b"name\0comment\0"
+    member = header + (zlib.crc32(header) & 0xFFFF).to_bytes(2, "little") + gzip.compress(TEXT)[10:]
+    assert b"".join(bytes(block.buffer[: block.end]) for block in blocks.blocks(Trickle(member * 2), 999)) == TEXT * 2
+
+
+def test_a_gzip_pipe_gives_each_line_as_it_is_flushed():
+    (out, into), zipper = os.pipe(), zlib.compressobj(wbits=31)
+    with open(out, "rb", buffering=0) as pipe, open(into, "wb", buffering=0) as writer:
+        pieces = blocks.blocks(pipe, 999)
+        for line in b"1 | a\n", b"0 | b\n":
+            writer.write(zipper.compress(line) + zipper.flush(zlib.Z_SYNC_FLUSH))
+            assert (block := next(pieces)).buffer[: block.end] == line

@@ -4,13 +4,18 @@ import pytest
 import winnow
 from winnow import OnlinePCA, progressive
 from winnow.errors import DataError
-from winnow.learners.pca.capped import corners
+from winnow.learners.pca.capped import take_corner
 from winnow.matrices import unit
 from winnow.projections import project_capped_simplex
 
 
 def best_loss(X, k):
     return np.linalg.eigvalsh(X.T @ X)[:-k].sum()
+
+
+def corners(weights, d):
+    left, order = np.array(weights, float), np.arange(len(weights))
+    return [(take_corner(left, order, d), order[:d].copy()) for _ in left if left.sum() > 1e-12]
 
 
 def test_reference_corners():

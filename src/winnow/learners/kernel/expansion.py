@@ -28,7 +28,7 @@ class Expansion(Struct):
     diagonal: Array = scratch()
     products: Array = scratch()
     learns: bool = scratch(default=False)
-    unit: float = scratch(default=1.0)  # It multiplies the kernel.
+    size: float = scratch(default=1.0)  # It divides the kernel.
     before: int = scratch(default=0)  # The number of columns before the block's own.
     count: int = scratch(default=0)
     own: int = scratch(default=0)  # The column of the row in hand.
@@ -47,9 +47,9 @@ class Expansion(Struct):
     def look(self, X: Rows, t: int) -> None:
         self.settle()
         self.own = own = self.before + t
-        kernel, row, squares, square, unit = self.kernel, self.products[t], self.squares, self.squares[own], self.unit
+        kernel, row, squares, square, size = self.kernel, self.products[t], self.squares, self.squares[own], self.size
         for i in range(own if self.learns else self.before):
-            row[i] = kernel.of_products(row[i], square, squares[i]) * unit
+            row[i] = kernel.of_products(row[i], square, squares[i]) / size
         for j in range(self.count):
             self.k[j] = row[at(self.columns[j])]
 
@@ -120,10 +120,10 @@ class Expansion(Struct):
 @compiled
 def begin(expansion: Expansion, block: Batch, learn: bool) -> int:
     """Get ready for a block, whose `squares` are in place. Gives the number of its rows before any that overflows."""
-    count, squares, diagonal, unit = expansion.count, expansion.squares, expansion.diagonal, expansion.unit
+    count, squares, diagonal, size = expansion.count, expansion.squares, expansion.diagonal, expansion.size
     expansion.before, expansion.learns = count, learn
     for j in range(count + len(block.y)):
-        expansion.columns[j], diagonal[j] = j, expansion.kernel.of_products(squares[j], squares[j], squares[j]) * unit
+        expansion.columns[j], diagonal[j] = j, expansion.kernel.of_products(squares[j], squares[j], squares[j]) / size
     for t in range(len(block.y)):
         if not abs(diagonal[count + t]) < np.inf:
             return t

@@ -80,7 +80,7 @@ class KernelLearner(MirrorLearner):
         require_memory(32 * count * width * dense, f"Storing {count:,} rows", "Lower `budget`.")
         frame = (self.centre, self.factors) if self.rescales else (np.zeros(width), np.ones(width))
         self.pool: DensePool | SparsePool = (DensePool.of if dense else SparsePool)(rows, *frame)
-        expansion.count, expansion.unit, self.descent.threshold = count, 1 / self.size, -self.offset
+        expansion.count, expansion.size, self.descent.threshold = count, self.size, -self.offset
         expansion.reserve(len(expansion.products), max(count, len(expansion.squares)))
         with np.errstate(all="ignore"):
             expansion.squares[:count] = self.kernel.squares(self.pool.scaled)
@@ -135,7 +135,7 @@ class KernelLearner(MirrorLearner):
     def _run_first(self, row: Batch) -> None:
         """The first row that is learned sets the size of the kernel."""
         self.size = float(self.expansion.diagonal[0]) if self.expansion.diagonal[0] > 0 else 1.0
-        self.expansion.unit = 1 / self.size
+        self.expansion.size = self.size
         begin(self.expansion, row, True)
         if self.scheduled and self.descent.bias:
             # The first target is the intercept's start, so that an offset in the targets costs nothing later.

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, compiled, direct, dot
+from winnow._jit import Array
 from winnow.errors import LimitError, ModelFileError, RowError
 from winnow.geometry.separable import SATURATION
 from winnow.learners.base import State
-from winnow.learners.batch import Batch, Instances, Rows
+from winnow.learners.batch import Batch, Instances
 from winnow.learners.descent import descend
 from winnow.learners.matrix.core import Core
 from winnow.learners.matrix.full import SpectralLearner, refuse_complex
-from winnow.learners.matrix.span import Span, add_products, as_block
+from winnow.learners.matrix.single import SingleRow
+from winnow.learners.matrix.span import Span, as_block
 from winnow.limits import require_memory
 from winnow.matrices import adjoint, decompose, recompose
 
@@ -36,9 +37,8 @@ class DyadLearner(SpectralLearner):
         self.dtype = np.complex128 if core.parts == 2 else np.float64
         self.width, self.batch_rows = 0, max(int(2**15 / dimension), 256)
         self.eigen: tuple[Array, Array] | None = None  # A decomposition that serves until the next update.
-        self.takes_one, self.one_length = isinstance(span, Span) and core.parts == 1, np.ones(1)
+        self.single = SingleRow(span) if isinstance(span, Span) and core.parts == 1 else None
         self.budgeted = -1  # The rank at which one more row was last found to fit in memory.
-        self.one = Batch(np.zeros((1, 0)), np.zeros(1), np.zeros(1), np.zeros(1), np.zeros((1, 1)))
         self._diagonalize(np.zeros(0))
 
     def grow(self, width: int, classes: int) -> None:
@@ -66,8 +66,11 @@ class DyadLearner(SpectralLearner):
     def run(self, batch: Batch, learn: bool, exact: bool = False) -> None:
         """Unless `exact`, a learner of mistakes refines a score only until its side of the threshold is certain."""
         d, core = self.descent, self.core
-        if len(batch) == 1 and self._stage_one(batch, learn):
-            rows, lengths, zero, has_base = self.one, self.one_length, None, False
+        if self.single and self.single.take(batch):
+            rows, lengths, zero, has_base = self.single.batch, self.single.length, None, False
+            if learn and self.budgeted != self.span.rank:
+                require_budget(self.size_after(batch.X))
+                self.budgeted = self.span.rank
         else:
             (rows, lengths, zero), has_base = self._stage(batch, learn, exact), bool(batch.base.any())
         core.cut = d.threshold if learn and d.loss.counts_mistakes and not (exact or has_base) else math.nan
@@ -93,21 +96,6 @@ class DyadLearner(SpectralLearner):
         Z = np.zeros((len(X), int(min(rank + learn * len(X), self.dimension)) + 1), self.dtype)
         np.divide(self.span.coordinates(X), lengths[:, None], out=Z[:, :rank])
         return Batch(Z.view(float), batch.y, batch.weight * ~zero, batch.base, batch.scores), lengths, zero
-
-    def _stage_one(self, batch: Batch, learn: bool) -> bool:
-        """The same for one ordinary real row, in `one`, which is kept from call to call."""
-        if not (self.takes_one and isinstance(batch.X, Rows)):
-            return False
-        span, one = self.span, self.one
-        if learn and self.budgeted != span.rank:
-            require_budget(self.size_after(batch.X))
-            self.budgeted = span.rank
-        if one.X.size != span.rank + 2:
-            one.X = np.zeros((1, span.rank + 2))
-        if one.scores is not batch.scores:
-            one.scores = batch.scores
-        self.one_length[0] = length = _stage_one(batch, one, span.places, span.store, span.rank)
-        return length > 0
 
     def _learn(self, rows: Batch, X: Instances, lengths: Array) -> None:
         core, span, Z, t = self.core, self.span, rows.X.view(self.dtype), 0
@@ -274,20 +262,6 @@ class DyadLearner(SpectralLearner):
             setattr(core, name, state["counters"][name])
         core.stale = core.stale or count >= 64 + size // 2
         d.rates[0], d.largest[0], d.total[0], d.target_size = state["tuning"]
-
-
-@direct
-@compiled
-def _stage_one(batch: Batch, one: Batch, places: Array, Q: Array, rank: int) -> float:
-    """Gives the row's length, or 0 if it has an offset or a length that needs care."""
-    values, z = batch.X.row(0)[1], one.X[0]
-    length, one.y[0], one.weight[0] = math.sqrt(dot(values, values)), batch.y[0], batch.weight[0]
-    for j in range(len(z)):
-        z[j] = 0.0
-    add_products(batch.X, 0, places, Q, z[:rank])
-    for j in range(rank):
-        z[j] /= length
-    return length if 1e-140 < length < 1e140 and batch.base[0] == 0 else 0.0
 
 
 def require_budget(size: float) -> None:

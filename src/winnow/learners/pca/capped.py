@@ -1,7 +1,6 @@
 """Randomised online PCA by capped matrix exponentiated gradient (Warmuth and Kuzmin 2008)."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -16,21 +15,16 @@ from winnow.projections import cap_log_weights
 _SPENT = 1e-12
 
 
-def corners(weights: Array, d: int) -> Iterator[tuple[float, Array]]:
-    """Write weights of at most 1/d as a mixture of corners, each uniform on d indices: yields (share, indices).
+@shared
+def take_corner(left: Array, order: Array, d: int) -> float:
+    """Weights of at most 1/d are a mixture of corners, each uniform on d indices. Take one out, and give its share.
 
-    >>> [(round(share, 3), sorted(corner.tolist())) for share, corner in corners(np.array([3, 2, 1]) / 6, 2)]
+    Its indices are then the first d of `order`, which is sorted by falling weight.
+
+    >>> left, order = np.array([3, 2, 1]) / 6, np.arange(3)
+    >>> [(round(take_corner(left, order, 2), 3), order[:2].tolist()) for _ in range(2)]
     [(0.667, [0, 1]), (0.333, [0, 2])]
     """
-    left, order = np.array(weights, float), np.arange(len(weights))
-    for _ in left:
-        if left.sum() >= _SPENT:
-            yield _take_corner(left, order, d), order[:d].copy()
-
-
-@shared
-def _take_corner(left: Array, order: Array, d: int) -> float:
-    """Sort `order` by falling weight, and take the largest share of its first d that leaves the weights capped."""
     for i in range(1, len(order)):
         j, moving = i, order[i]
         while j > 0 and (-left[order[j - 1]], order[j - 1]) > (-left[moving], moving):
@@ -44,10 +38,10 @@ def _take_corner(left: Array, order: Array, d: int) -> float:
 
 @compiled
 def _draw_corner(left: Array, order: Array, d: int, chance: float) -> None:
-    """Go through the `corners` until their shares pass `chance`."""
+    """Take corners until their shares pass `chance`."""
     for _ in range(len(left)):
         if chance >= 0 and left.sum() >= _SPENT:
-            chance -= _take_corner(left, order, d)
+            chance -= take_corner(left, order, d)
 
 
 class CappedPCA(SubspaceLearner):

@@ -1,7 +1,6 @@
 """JSON Lines. Each line is a dict, so keys may appear at any row. Those of the first rows get a kind, as columns do."""
 
 import contextlib
-import difflib
 import json
 import math
 from collections.abc import Iterator
@@ -16,15 +15,12 @@ from winnow.features.columns import (
     IGNORED,
     NUMBER,
     Column,
-    folded,
-    judge_text,
     judged_rows,
-    present,
-    warn_of_prose,
 )
 from winnow.features.entries import Cells
 from winnow.features.examples import Examples
 from winnow.readers.tables import flat
+from winnow.readers.tables.keys import Row, judge_keys, spelt
 from winnow.readers.tables.lines import Block, open_lines
 from winnow.readers.tables.parser import LONG_BLOCK
 from winnow.readers.tables.sheet import AWAITED_ROWS, Reading, taken
@@ -35,7 +31,6 @@ _JUDGED_ROWS = judged_rows(1)
 _MANY_LINES, _FEW_LINES = 5000, 50
 _FLAT: dict[Column | None, int] = {NUMBER: flat.NUMBER, CATEGORY: flat.STRING, IGNORED: flat.ANY}
 
-Row = dict[str, Any]
 #: The cells of some rows, and their lines, labels and weights.
 _Read = tuple[Cells, Array, Array | None, Array | None]
 
@@ -49,7 +44,7 @@ def read_json_lines(reading: Reading) -> Iterator[Examples]:
                 "Convert it with jq -c '.[]'"
             )
         is_cut_short = not lines.ended and head.count(b"\n") < _JUDGED_ROWS
-        label, weight = _judge(reading, _parse(Block(head, 1, 0), {})[0][:_JUDGED_ROWS], is_cut_short)
+        label, weight = judge_keys(reading, _parse(Block(head, 1, 0), {})[0][:_JUDGED_ROWS], is_cut_short)
         is_long = is_table = False
         while (block := lines.take(LONG_BLOCK if is_table else BLOCK_BYTES)).text:
             faults: dict[int, str] = {}
@@ -119,63 +114,8 @@ def _needs_no_more(reading: Reading, head: bytes) -> bool:
     return bool(keys) and (reading.features.space is not None or not reading.must_judge(keys))
 
 
-def _judge(reading: Reading, rows: list[Row], is_cut_short: bool) -> tuple[str | None, str | None]:
-    """Fix the kinds of the keys in the first rows, and find those of the label and the weight."""
-    if not rows:
-        return reading.label, reading.weight
-    features, sample = reading.features, dict[str, list[Any]]()
-    for row in rows:
-        for key, value in row.items():
-            sample.setdefault(key, []).append(value)
-    if is_cut_short and reading.label and folded(reading.label) not in map(folded, sample):
-        sample[reading.label] = []  # The first messages of a pipe may come without labels.
-    keys = list(sample)
-    label, weight = (None if position is None else keys[position] for position in reading.find_roles(keys))
-    if label is not None:
-        reading.judge_labels(list(map(_spelt, sample[label])))
-    for name in features.schema.told:  # Its key may come later, so only a near miss is refused.
-        if folded(name) not in map(folded, keys) and (near := difflib.get_close_matches(name, keys, 1, 0.75)):
-            raise DataError(f"{reading.source} has no key {name!r}. Did you mean {near[0]!r}?")
-    if reading.grow and features.space is None:
-        kinds = {key: _kind(reading, key, values) for key, values in sample.items() if key not in (label, weight)}
-        features.declare(_nested_kinds(reading, rows) | {key: column for key, column in kinds.items() if column})
-    return label, weight
-
-
-def _nested_kinds(reading: Reading, rows: list[Row]) -> dict[str, Column]:
-    """Strings in nested objects are categories unless they spell numbers or dates, like those at the top."""
-    schema, strings = reading.features.schema, dict[str, list[str]]()
-    objects = [(key, value) for row in rows for key, value in row.items() if type(value) is dict]
-    for path, nested in objects:  # It grows as deeper objects are found.
-        if schema.told_kind(path) is None:
-            for key, value in nested.items():
-                if type(value) is str:
-                    strings.setdefault(f"{path}.{key}", []).append(value)
-                elif type(value) is dict:
-                    objects.append((f"{path}.{key}", value))
-    kinds = {path: _kind(reading, path, values) for path, values in strings.items()}
-    return {path: column for path, column in kinds.items() if column and column != CATEGORY}
-
-
-def _kind(reading: Reading, key: str, values: list[Any]) -> Column | None:
-    if told := reading.features.schema.told_kind(key):
-        return told
-    cells = present([str(value) for value in values])
-    if not cells or any(isinstance(value, dict | list) for value in values):
-        return None
-    column = judge_text(key, cells, ".", reading.options.date_format)
-    if column == CATEGORY:
-        warn_of_prose(key, cells)
-    return reading.features.usable(key, column, reading.source)
-
-
-def _spelt(value: Any) -> str:
-    """A label or a weight as a CSV file would have it."""
-    return str(value) if type(value) in (str, int, float) else "" if value is None else json.dumps(value)
-
-
 def _popped(rows: list[Row], key: str) -> list[str]:
-    return [_spelt(row.pop(key, None)) for row in rows]
+    return [spelt(row.pop(key, None)) for row in rows]
 
 
 def _cells(reading: Reading, rows: list[Row], lines: list[int], faults: dict[int, str]) -> Cells | None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from isal import igzip, isal_zlib
+from zlib_ng import gzip_ng, zlib_ng
 
 from winnow.errors import DataError, LimitError, SettingError
 from winnow.limits import MAX_LINE_BYTES
@@ -57,7 +57,7 @@ def open_lines(path: str, source: str, encoding: str) -> Iterator["Lines"]:
 class Lines:
     def __init__(self, raw: Any, source: str, encoding: str) -> None:
         self.raw, self.source, self.encoding, self.counted = raw, source, encoding, 0
-        self.file = file = igzip.IGzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+        self.file = file = gzip_ng.GzipNGFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         try:
             is_utf8 = "".encode(encoding) is not None and codecs.lookup(encoding).name.startswith("utf-8")
         except LookupError:
@@ -149,7 +149,7 @@ class Lines:
             return self.decoder.read(size).encode() if self.decoder else self.file.read(size)
         except UnicodeError as error:
             raise DataError(f"{self.source} is not {self.encoding} text ({error}). Try another --encoding.") from None
-        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
+        except (EOFError, zlib_ng.error, gzip_ng.BadGzipFile) as error:  # type: ignore[misc]
             raise DataError(f"{self.source} is a cut or damaged gzip file after line {self.line}: {error}") from None
 
     def _check(self, text: bytes) -> None:

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from isal import isal_zlib
+from zlib_ng import zlib_ng
 
 from winnow.errors import DataError, LimitError
 from winnow.limits import MAX_LINE_BYTES
@@ -35,7 +35,7 @@ class _Source:
         if self.pending == _GZIP[:1]:
             self.pending += file.read(1)
         self.taken = len(self.pending)
-        self.unzipper = isal_zlib.decompressobj(31) if self.pending == _GZIP else None
+        self.unzipper = zlib_ng.decompressobj(31) if self.pending == _GZIP else None
 
     def readinto(self, room: memoryview) -> int:
         if self.unzipper or self.pending:
@@ -50,11 +50,11 @@ class _Source:
         unzipper: Any = self.unzipper
         while True:
             if unzipper.eof and (rest := self.pending.lstrip(b"\0")):  # Members may follow one another.
-                self.pending, self.unzipper = rest, (unzipper := isal_zlib.decompressobj(31))
+                self.pending, self.unzipper = rest, (unzipper := zlib_ng.decompressobj(31))
             if not unzipper.eof:
                 try:
                     data = unzipper.decompress(self.pending, most)
-                except isal_zlib.error as error:  # type: ignore[misc]
+                except zlib_ng.error as error:  # type: ignore[misc]
                     raise DataError(f"the gzip data is damaged here or soon after ({error})") from None
                 self.pending = unzipper.unused_data if unzipper.eof else unzipper.unconsumed_tail
                 if data:
