@@ -52,9 +52,9 @@ class Context:
 
 
 def seconds(work: Callable[[], Any], budget: float = 3.0) -> float:
-    """The best of up to five runs, stopping once `budget` seconds are spent. Compiling never counts."""
+    """The best of up to five runs within `budget` seconds, or three within ten times that. Compiling never counts."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < budget:
+    while len(times) < 5 and sum(times) < budget * (10 if len(times) < 3 else 1):
         compiled, start = COMPILED[0], time.perf_counter()
         work()
         if COMPILED[0] == compiled:

@@ -98,7 +98,7 @@ def learners(context: Context) -> Iterator[Result]:
             line = training(path, name)
             times[format] = min(seconds(lambda line=line: winnow_command(*line), budget=0.01) for _ in range(2))
         X, y = positive_rows(task, rows)
-        fit = seconds(lambda name=name, X=X, y=y: getattr(winnow, name)().fit(X, y), budget=0.5)
+        fit = seconds(lambda name=name, X=X, y=y: getattr(winnow, name)().fit(X, y), budget=0.1)
         notes = f"fit takes {fit:.2g} s; " + ", ".join(f"{format} {taken:.2g}" for format, taken in times.items())
         yield Result(work, max(times.values()), target=notes)
 

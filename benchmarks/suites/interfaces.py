@@ -73,7 +73,7 @@ def race(context: Context, work: str, job: Callable, match: Match, peer: tuple[s
     """Take ten times the rows until either side needs a fifth of a second, and compare there."""
     task, rows, times = match.new().task, TINY, []
     while not times or (max(times[-1]) < 0.2 and rows <= context.size(500_000 if "wide" not in work else 50_000)):
-        times.append([seconds(job(new, task, rows), budget=0.5) for new in (match.new, peer[1])])
+        times.append([seconds(job(new, task, rows), budget=0.1) for new in (match.new, peer[1])])
         rows *= 10
     notes = f"{rows // 10:,} rows; on {TINY}, {times[0][1] / times[0][0]:.2g}× as fast"
     if len(times) > 1:

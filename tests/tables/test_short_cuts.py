@@ -92,3 +92,24 @@ def test_json_lines(read, monkeypatch, seed):
 @given(st.lists(st.text("NA?10.-e\u0301é \xa0\t\0\x85\u2003\ud800", max_size=5), max_size=3))
 def test_a_column_of_categories_is_read_as_each_cell_is(cells):
     assert Texts.of(cells).categories().tolist() == list(map(category, cells))
+
+
+@pytest.mark.parametrize(
+    "odd", [1, None, np.nan, pytest.param(10**400, id="huge"), "2024-01-02", " b", "NA", "3.0", [1], True]
+)
+@pytest.mark.parametrize("key", ["x", "c", "ignored"])
+def test_dicts_with_the_same_keys(named, monkeypatch, key, odd):
+    rows = [{"c": "ab"[t % 2], "x": t / 2, "ignored": t, 7: t % 3} for t in range(20)]
+    rows[11][key] = odd
+
+    def encoded():
+        features = Features(Encoding(ignore=["ignored"]))
+        try:
+            examples = features.examples(rows, True)
+        except ValueError as error:
+            return str(error)
+        return named(features, examples.X), examples.X.slots.tolist(), examples.missing
+
+    expected = encoded()
+    monkeypatch.setattr("winnow.features.dicts._MANY", 1)
+    assert encoded() == expected

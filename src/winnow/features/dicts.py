@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -20,6 +21,9 @@ from winnow.features.texts import Texts, row_by_row
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_])
 _PYTHON_NUMBERS = frozenset([float, int, bool])
 _REMEMBERED = 2**17
+# From this many rows on, it pays to read them by column.
+_MANY = 1000
+_LARGEST = 1e300  # NaN is not below it, nor is a whole number that no float can hold.
 _NUMBERS_ONLY = "This learner takes numbers only, so leave it out with --ignore"
 
 
@@ -52,7 +56,9 @@ class DictReader:
             self.plain_names[key] = found.name
         return found
 
-    def read(self, rows: Iterable[Mapping[Any, Any]]) -> Cells:
+    def read(self, rows: Sequence[Mapping[Any, Any]]) -> Cells:
+        if len(rows) >= _MANY and (columns := self._as_table(rows)):
+            return self.from_columns(columns, len(rows))
         texts, codes, values, starts, missing = list[str](), list[int](), list[Any](), [0], 0
         for row in rows:
             if len(self.keys) + len(self.plain_words) > _REMEMBERED:
@@ -75,6 +81,22 @@ class DictReader:
                 raise RowError(len(starts) - 1, cause) from None
             starts.append(len(texts))
         return Cells(joined(texts, "\0").encode(errors="surrogatepass") + b"\0", codes, values, starts, missing)
+
+    def _as_table(self, rows: Sequence[Any]) -> dict[Any, Array | Texts] | None:
+        """The columns, if all the rows have the same keys, and each key holds only numbers or only categories."""
+        if set(map(type, rows)) != {dict} or not all(map(tuple(rows[0]).__eq__, map(tuple, rows))):
+            return None
+        columns: dict[Any, Array | Texts] = {}
+        for key in rows[0]:
+            (_, column, number), values = self.key(key), list(map(operator.itemgetter(key), rows))
+            types = set(map(type, values))
+            if number >= 0 and types <= _PYTHON_NUMBERS and all(map(_LARGEST.__gt__, map(abs, values))):
+                columns[key] = np.array(values, float)
+            elif types == {str} and (column or self._kind("")) == CATEGORY and not any(map(is_date, set(values))):
+                columns[key] = Texts.of(values)
+            elif column is not IGNORED:
+                return None
+        return columns
 
     def from_columns(self, columns: Mapping[Any, Array | Texts], count: int) -> Cells:
         """What `read` makes of rows that have these numbers and categories under keys of just those kinds."""
