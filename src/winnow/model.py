@@ -123,11 +123,10 @@ class Model:
 
         It spares a pass over input that is too long to stay in the processor's cache.
         """
-        X = examples.X
-        is_long = isinstance(X, Rows) and len(X.stored()) > max(
-            _BATCH_WORK, 32 * X.width * max(len(self.classes) - 1, 1)
-        )
-        return is_long and (self.learner or self.start()).trips
+        if not isinstance(X := examples.X, Rows):
+            return False
+        weights = X.width * max(len(self.classes) - 1, 1)
+        return len(X.stored()) > max(_BATCH_WORK, 32 * weights) and (self.learner or self.start()).trips
 
     def _trace(self, learner: Learner, batch: Batch) -> Trace:
         if self.recipe.task == "classify":

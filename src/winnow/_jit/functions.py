@@ -46,14 +46,14 @@ def bind(loop: Any, *arguments: Any) -> Callable[..., Any]:
 
 
 def direct(loop: Any) -> Any:
-    """Spare a loop most of the cost of a call. It takes two structs, and then numbers that are always of one type."""
+    """Spare a loop most of the cost of a call. It takes two structs, and then arguments whose types never vary."""
     entries: dict[str, dict[str, Callable[..., Any]]] = collections.defaultdict(dict)
 
     @functools.wraps(getattr(loop, "py_func", loop))
-    def call(first: Any, second: Any, *numbers: Any) -> Any:
+    def call(first: Any, second: Any, *rest: Any) -> Any:
         if (entry := entries[first._type_name].get(second._type_name)) is None:
-            entry = entries[first._type_name][second._type_name] = bind(loop, first, second, *numbers)
-        return entry(first._address, second._address, *numbers)
+            entry = entries[first._type_name][second._type_name] = bind(loop, first, second, *rest)
+        return entry(first._address, second._address, *rest)
 
     if numba.config.DISABLE_JIT:
         return functools.wraps(loop)(lambda *arguments: loop(*arguments))
