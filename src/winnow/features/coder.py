@@ -74,7 +74,7 @@ class Coder:
                 missing += values.count("")
             else:
                 texts.append((category, values))
-                missing += count - int(np.count_nonzero(values.sizes()))
+                missing += values.count_empty()
         groups, names, owners = zip(*numeric, strict=True) if numeric else ((), (), ())
         slots = self.vocabulary.slots(np.array(groups, np.int64), names, grow)
         number_codes = slots << 32 | np.array(list(map(self.number_code, owners)), np.int64)

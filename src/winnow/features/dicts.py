@@ -105,7 +105,7 @@ class DictReader:
             name, _, number = self.keys.get(key) or self.key(key)
             if isinstance(values, Texts):
                 words.append((names := values.categories(), self.coder.codes(name)[0], np.ones(count)))
-                missing += count - int(np.count_nonzero(names.sizes()))
+                missing += names.count_empty()
             else:
                 numeric.append((Texts.of([name])[np.zeros(count, int)], number, values))
         texts, codes, amounts = zip(*numeric, *words, strict=True)

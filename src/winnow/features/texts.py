@@ -18,23 +18,25 @@ _ODD_SPACE, _ACCENTS = 0xC2, 0xCC
 class Texts:
     """Cell i is `data[spans[i, 0]:spans[i, 1]]`. The data has 8 bytes to spare after the last."""
 
-    def __init__(self, data: Array, spans: Array) -> None:
-        self.data, self.spans = data, spans
+    def __init__(self, data: Array, spans: Array, is_ascii: bool) -> None:
+        """`is_ascii` is of all the data, which the columns of a block share."""
+        self.data, self.spans, self.is_ascii = data, spans, is_ascii
 
     @classmethod
     def of(cls, strings: Sequence[str]) -> "Texts":
         """A zero character becomes a space."""
-        data = np.frombuffer(bytearray(joined(strings, "\0") + "\0" * 8, "utf-8", "surrogatepass"), np.uint8)
+        text = joined(strings, "\0") + "\0" * 8
+        data = np.frombuffer(bytearray(text, "utf-8", "surrogatepass"), np.uint8)
         spans = np.zeros((len(strings), 2), np.int64)
         spans[:, 1] = np.flatnonzero(data == 0)[: len(strings)]
         spans[1:, 0] = spans[:-1, 1] + 1
-        return cls(data, spans)
+        return cls(data, spans, text.isascii())
 
     def __len__(self) -> int:
         return len(self.spans)
 
     def __getitem__(self, rows: Any) -> Any:
-        return self[[rows]].tolist()[0] if isinstance(rows, int) else Texts(self.data, self.spans[rows])
+        return self[[rows]].tolist()[0] if isinstance(rows, int) else Texts(self.data, self.spans[rows], self.is_ascii)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.tolist())
@@ -44,6 +46,9 @@ class Texts:
 
     def sizes(self) -> Array:
         return self.spans[:, 1] - self.spans[:, 0]
+
+    def count_empty(self) -> int:
+        return len(self) - int(np.count_nonzero(self.sizes()))
 
     def factorized(self) -> tuple[list[str], Array]:
         """The distinct cells, and the position of each cell among them."""
@@ -56,8 +61,8 @@ class Texts:
     def categories(self) -> "Texts":
         """`category` of each cell."""
         spans = self.spans.copy()
-        if _blank_missing(self.data, spans, _MISSING, bool(self.data.max() < 128)):
-            return Texts(self.data, spans)
+        if _blank_missing(self.data, spans, _MISSING, self.is_ascii):
+            return Texts(self.data, spans, self.is_ascii)
         return Texts.of(categories(self.tolist()))
 
 

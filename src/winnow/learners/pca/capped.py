@@ -64,9 +64,9 @@ class CappedPCA(SubspaceLearner):
         self.batch_rows = max(2**16 // (n * n + 256), 1)
 
     def check(self, X: Rows, y: Array) -> None:
+        rows = np.repeat(np.arange(len(X)), np.diff(X.starts))
         with np.errstate(over="ignore"):
-            scaled = X.to_dense() / self.radius
-            norms = np.sqrt(np.vecdot(scaled, scaled))
+            norms = np.sqrt(np.bincount(rows, np.square(X.stored() / self.radius), len(X)))
         if (long := np.flatnonzero(norms > 1 + 1e-6)).size:
             cause = f"the row has length {norms[long[0]] * self.radius:g}, which is more than radius={self.radius:g}"
             raise RowError(long[0], f"{cause}. Raise the radius, or scale the rows")

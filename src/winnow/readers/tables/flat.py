@@ -26,7 +26,11 @@ def split(text: bytes, count: int, kinds: Mapping[str, int]) -> dict[str, Any] |
     numbers, spans = np.empty((len(kinds), count)), np.empty((len(kinds), count, 2), np.int64)
     if not _split(data, *names, np.array(list(kinds.values())), numbers, spans):
         return None
-    return {key: numbers[j] if kind == NUMBER else Texts(data, spans[j]) for j, (key, kind) in enumerate(kinds.items())}
+    is_ascii = text.isascii()
+    return {
+        key: numbers[j] if kind == NUMBER else Texts(data, spans[j], is_ascii)
+        for j, (key, kind) in enumerate(kinds.items())
+    }
 
 
 @inlined

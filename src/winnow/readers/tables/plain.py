@@ -42,7 +42,8 @@ class Splitter:
         if _split(data, len(text), *self.marks, columns, short_words(missing), values, spans.reshape(-1)) != count:
             return None
         cells = dict[int, Any](zip(self.numbers, values[across * count :].reshape(-1, count), strict=True))
-        cells |= {position: Texts(data, own) for position, own in zip(self.texts, spans, strict=True)}
+        is_ascii = text.isascii()
+        cells |= {position: Texts(data, own, is_ascii) for position, own in zip(self.texts, spans, strict=True)}
         return values[: across * count].reshape(count, across), cells
 
 
