@@ -1,35 +1,45 @@
 """A short cut for one row at a time, which spares it all the set-up that a batch can afford."""
 
+import contextlib
 import math
-import struct
 from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, bind, compiled
+from winnow._jit import Array, Struct, bind, compiled, direct
 from winnow.errors import DataError, RowError, WinnowError
+from winnow.features.dicts import PLAIN_NUMBERS, DictReader
 from winnow.features.entries import Filler, Room
-from winnow.features.vocabulary import PLAIN
+from winnow.features.known import Known
 from winnow.learners.batch import Batch, Rows, Space
 from winnow.losses import log_softmax
 from winnow.model import Model
 
-_NUMBERS = frozenset([float, int, bool, np.float64, np.float32, np.int64])
-# Keys are worth looking up for good once they have come this many times running.
-_HABIT = 4
+
+class Stage(Struct):
+    """A batch of one sparse row, and room for its categories. That of one dense row shares its label and weight."""
+
+    known: Known
+    sparse: Batch
+    later: Array
+
+    def label(self, y: float, weight: float) -> bool:
+        self.sparse.y[0], self.sparse.weight[0] = y, weight
+        return 0 <= weight < np.inf and abs(y) < np.inf
 
 
 @compiled(nogil=False)
-def _stage(batch: Batch, slots: Array, values: Array, count: int, keep_zeros: bool, y: float, weight: float) -> bool:
-    """Make the batch this one row, as the encoder would. False if a number needs the long way round."""
-    X, end, plain = batch.X, 0, 0 <= weight < np.inf and abs(y) < np.inf
-    for k in range(count):
-        X.values[end] = values[k]
-        if not X.dense:
-            X.slots[end] = slots[k]
-        end += keep_zeros | (values[k] != 0)
-        plain &= abs(values[k]) < np.inf
-    X.starts[1], batch.y[0], batch.weight[0] = end, y, weight
+def _stage_known(stage: Stage, x: Any, y: float, weight: float) -> bool:
+    return stage.label(y, weight) and stage.known.read(x, stage.sparse.X, stage.later)
+
+
+@direct
+@compiled(nogil=False)
+def _stage_filled(stage: Stage, X: Rows, y: float, weight: float) -> bool:
+    """Check a row that is in place."""
+    plain = stage.label(y, weight)
+    for k in range(X.starts[1]):
+        plain &= abs(X.values[k]) < np.inf
     return plain
 
 
@@ -41,9 +51,8 @@ class OneRow:
 
     def __init__(self, model: Model) -> None:
         self.model, self.task, self.accepted = model, model.recipe.task, -1
-        #: The keys of the last dict that was read cell by cell, and how many times running they have come.
-        self.last_keys: tuple[Any, ...] = ()
-        self.repeats = self.room = 0
+        self.dicts: DictReader | None = None
+        self.array = np.zeros((1, 0))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OneRow, (self.model,)
@@ -58,32 +67,27 @@ class OneRow:
         self.array_shape = shape if features.space == Space((model.width,)) and features.coder.is_plain() else None
         self.keeps_zeros, self.widens = features.keeps_missing, not shape or features.widens
         #: Whether the learner must be told which keys are absent, since it would take them for zeros.
-        self.needs_gaps = self.keeps_zeros and bool(shape)
-        self.takes_cells = not (self.needs_gaps or features.interactions)
-        if not self.room:
-            self._make_room(16)
+        needs_gaps = self.keeps_zeros and bool(shape)
+        self.takes_cells = not (needs_gaps or features.interactions)
+        if self.dicts is not features.dicts or self.array.size != (self.array_shape or [0])[0]:
+            self.dicts, self.array = features.dicts, np.zeros((1, *(self.array_shape or [0])))
+            self.known = Known.start(self.keeps_zeros)
+            self._make_room(max(32, needs_gaps * model.width))
+        self.known.fewest = needs_gaps * model.width
         self._fit_learner()
 
-    def _make_room(self, count: int) -> None:
+    def _make_room(self, room: int) -> None:
         """For so many values, or for as many bytes of text."""
-        self.room = room = 2 * count
-        self.repeats = 0
-        #: The keys whose slots are in `slots`.
-        self.placed: tuple[Any, ...] | None = None
-        self.slots, self.values, self.scores = np.zeros(room, np.uint32), np.zeros(room), np.zeros((1, 0))
-        self.buffer = self.values.data
-        self.sparse, self.dense = self._batch(False), self._batch(True)
-        self.stage = bind(_stage, self.sparse, self.slots, self.values, 0, False, 0.0, 0.0)
+        self.room, self.scores = room, np.zeros((1, 0))
         self.filler = Filler.start(self.model.features.vocabulary, self.keeps_zeros, Room(1, room, room, room // 3))
+        rest = *np.zeros((3, 1)), self.scores
+        self.sparse, self.dense = Batch(self.filler.rows, *rest), Batch(Rows.from_dense(self.array), *rest)
+        self.stage = Stage(self.known, self.sparse, np.zeros(room, np.uint32))
+        self.stage_known = bind(_stage_known, self.stage, {}, 0.0, 0.0)
         self._fit_learner()
-
-    def _batch(self, dense: bool) -> Batch:
-        slots = np.zeros(0 if dense else self.room, np.uint32)
-        rows = Rows(np.zeros(self.room), slots, np.zeros(2, np.int64), 0, dense)
-        return Batch(rows, np.zeros(1), np.zeros(1), np.zeros(1), self.scores)
 
     def _fit_learner(self) -> None:
-        self.sparse.X.width = self.dense.X.width = self.model.width
+        self.sparse.X.width = self.model.width
         if self.learner.outputs != self.scores.shape[1]:
             self.scores = self.sparse.scores = self.dense.scores = np.zeros((1, self.learner.outputs))
 
@@ -92,62 +96,52 @@ class OneRow:
             self._catch_up()
         if not self.usable:
             return False
-        if isinstance(x, dict):
-            batch = self.sparse
-            try:
-                if is_staged := tuple(x) == self.placed:
-                    self.pack(self.buffer, 0, *x.values())
-                    is_staged = self.stage(batch, self.slots, self.values, len(x), self.keeps_zeros, y, weight)
-            except (struct.error, OverflowError):
-                is_staged = False
-            if not is_staged:
-                is_staged, batch = self._stage_cells(x, y, weight, learn), self.sparse
-        else:
-            is_staged, batch = self._stage_array(x, y, weight), self.dense
-        if is_staged:
-            try:
-                if learn:
-                    self.learner.check(batch.X, batch.y)
-                self.learner.run(batch, learn)
-            except RowError as error:
-                raise DataError(f"Row 0: {error.cause}.") from None
-        return is_staged
+        try:
+            if type(x) is dict and self.stage_known(self.stage, x, y, weight):
+                batch: Batch | None = self.sparse
+            else:
+                batch = self._stage(x, float(y), float(weight), learn)
+            if batch is None:
+                return False
+            if learn:
+                self.learner.check(batch.X, batch.y)
+            self.learner.run(batch, learn)
+        except RowError as error:
+            raise DataError(f"Row 0: {error.cause}.") from None
+        return True
 
-    def _stage_array(self, x: Any, y: float, weight: float) -> bool:
-        if type(x) is not np.ndarray or x.shape != self.array_shape or x.dtype.kind not in "biuf":
-            return False
-        if len(x) > self.room:
-            self._make_room(len(x))
-        self.values[: len(x)] = x
-        return self.stage(self.dense, self.slots, self.values, len(x), True, y, weight)
+    def _stage(self, x: Any, y: float, weight: float, learn: bool) -> Batch | None:
+        if type(x) is np.ndarray and x.shape == self.array_shape and x.dtype.kind in "biuf":
+            self.array[0] = x
+            return self.dense if _stage_filled(self.stage, self.dense.X, y, weight) else None
+        if not isinstance(x, dict):
+            return None
+        if type(x) is not dict and self.stage_known(self.stage, dict(x), y, weight):
+            return self.sparse
+        return self.sparse if self._stage_cells(x, y, weight, learn) else None
 
     def _stage_cells(self, x: dict[Any, Any], y: float, weight: float, learn: bool) -> bool:
-        """A dict with categories, text or missing values, or with keys that vary."""
-        model, keys, vocabulary = self.model, tuple(x), self.model.features.vocabulary
-        self.repeats, self.last_keys = self.repeats + 1 if keys == self.last_keys else 1, keys
-        known = len(vocabulary)
-        try:
-            if self.repeats >= _HABIT and self.repeats.bit_count() == 1:
-                self._place(x)
-            # The columns of arrays get their names the long way round.
-            if self.takes_cells and known == model.width and self._fill(x, y, weight, learn):
-                return True
-        except (WinnowError, OverflowError):
-            pass
-        vocabulary.truncate(known)
-        self._fit_learner()
-        return False
+        """A dict with new keys or categories, or with text, dates or missing values."""
+        model, vocabulary = self.model, self.model.features.vocabulary
+        before, is_staged = len(vocabulary), False
+        # The columns of arrays get their names the long way round.
+        with contextlib.suppress(WinnowError, OverflowError):
+            is_staged = self.takes_cells and before == model.width and self._fill(x, y, weight, learn)
+        if not is_staged:
+            vocabulary.truncate(before)
+            self._fit_learner()
+        self.known.remember(x, model.features, model.width)
+        return is_staged
 
     def _fill(self, x: dict[Any, Any], y: float, weight: float, learn: bool) -> bool:
         model, cells = self.model, self.model.features.dicts.read([x])
         if len(cells.text) > self.room:
-            self._make_room(len(cells.text))
-        missing, rows, batch = self.filler.fill(cells, learn), self.filler.rows, self.sparse
-        if not self.stage(batch, rows.slots, rows.values, rows.starts.item(1), True, y, weight):
+            self._make_room(2 * len(cells.text))
+        missing, rows = self.filler.fill(cells, learn), self.filler.rows
+        if not _stage_filled(self.stage, rows, y, weight):
             return False
         if learn and ((width := rows.width) > model.width or missing):
-            batch.X.width = width
-            self.learner.check(batch.X, batch.y)  # A row that is refused must leave the model as it was.
+            self.learner.check(rows, self.sparse.y)  # A row that is refused must leave the model as it was.
             if width > model.width:
                 if not self.widens:
                     return False
@@ -157,26 +151,12 @@ class OneRow:
             model.missing += missing
         return True
 
-    def _place(self, x: dict[Any, Any]) -> None:
-        """Look up the slots of the keys, if each is one plain feature that the learner has."""
-        features, width = self.model.features, self.model.width
-        names = features.coder.is_plain() and features.dicts.names_if_plain(dict.fromkeys(x, 0))
-        # The keys 1 and "1" are one feature.
-        if names and len(set(names)) == len(x) >= self.needs_gaps * width:
-            slots = features.vocabulary.slots(PLAIN, names, grow=False)
-            if slots.min() >= 0 and slots.max() < width:
-                if len(x) > self.room:
-                    self._make_room(len(x))
-                self.slots[: len(x)], self.placed, self.pack = slots, tuple(x), struct.Struct(f"{len(x)}d").pack_into
-
     def learn(self, x: Any, y: Any, weight: float) -> bool | None:
         model = self.model
-        if self.task == "classify":
-            y = model.classes.numbers.get(y)
-        elif self.task == "unsupervised":
-            y = 0.0
+        if self.task != "regress":
+            y = model.classes.numbers.get(y) if self.task == "classify" else 0.0
         with model.lock:
-            if type(y) not in _NUMBERS or type(weight) not in _NUMBERS or not self._run(x, y, weight, True):
+            if type(y) not in PLAIN_NUMBERS or type(weight) not in PLAIN_NUMBERS or not self._run(x, y, weight, True):
                 return None
             model.rows += 1
         return True

@@ -1,6 +1,6 @@
 """All that knows about Numba: compiled loops, the structs that they work on, and arithmetic that vectorises."""
 
-from winnow._jit.arithmetic import add, dot, exp, four_dots, larger, log, prefetch, sinh
+from winnow._jit.arithmetic import add, dot, exp, four_dots, larger, log, log_gamma, prefetch, sinh, x_log_y
 from winnow._jit.functions import bind, compiled, direct, inlined, shared
 from winnow._jit.struct import Array, Part, Struct, scratch
 
@@ -18,8 +18,10 @@ __all__ = [
     "inlined",
     "larger",
     "log",
+    "log_gamma",
     "prefetch",
     "scratch",
     "shared",
     "sinh",
+    "x_log_y",
 ]

@@ -41,6 +41,18 @@ def sinh(x: Any) -> Any:
     return np.sinh(x)
 
 
+def x_log_y(x: Any, y: Any) -> Any:
+    """x·ln y, which is 0 wherever x is."""
+    with np.errstate(divide="ignore"):
+        return x * np.log(np.where(np.equal(x, 0), 1.0, y))
+
+
+def log_gamma(x: Any) -> Any:
+    from scipy.special import gammaln
+
+    return gammaln(x)
+
+
 def prefetch(array: Any, index: Any) -> None:
     """Start to fetch `array[index]` from memory. An index out of range is harmless."""
 
@@ -142,6 +154,8 @@ for _function, _implementation in (
     (exp, _fast_exp),
     (log, _fast_log),
     (sinh, _fast_sinh),
+    (x_log_y, lambda x, y: x * math.log(y) if x != 0 else 0.0),
+    (log_gamma, lambda x: math.lgamma(x)),
     (prefetch, lambda array, index: _prefetch(array, index)),
 ):
     overload(_function, strict=False, jit_options=_INLINE)(lambda *args, implementation=_implementation: implementation)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-from numba.extending import register_jitable
+from numba.core import cgutils, types
+from numba.extending import intrinsic, overload, register_jitable
 
 from winnow._jit.cache import DiskCache
 
@@ -14,6 +15,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Fused multiply-adds are the only liberty taken with floats, so NaN and infinity keep their meaning.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+
+class ObjectType(types.Type):
+    """A Python object, for `objects.py` to read."""
+
+
+OBJECT = ObjectType("object")
 
 
 def compiled(function: Any = None, *, allocates: bool = False, nogil: bool = True) -> Any:
@@ -40,9 +48,29 @@ def inlined(function: F) -> F:
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
+def natively(result: Any, emit: Callable[[Any, Any, list[tuple[Any, Any]]], Any]) -> Callable[[F], F]:
+    """Have compiled code replace a function by `emit(context, builder, arguments)`, each a type and a value."""
+
+    @intrinsic
+    def operation(typing: Any, kinds: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            return emit(context, builder, list(zip(kinds, cgutils.unpack_tuple(builder, packed[0]), strict=True)))
+
+        return result(kinds), build
+
+    def register(function: F) -> F:
+        options = {"forceinline": True, **OPTIONS}
+        overload(function, strict=False, jit_options=options)(lambda *args: lambda *args: operation(args))
+        return function
+
+    return register
+
+
 def bind(loop: Any, *arguments: Any) -> Callable[..., Any]:
     """The entry point of `loop` for arguments of these types, which skips dispatch. It checks nothing."""
-    return loop if numba.config.DISABLE_JIT else loop.compile(tuple(map(numba.typeof, arguments)))
+    if numba.config.DISABLE_JIT:
+        return loop
+    return loop.compile(tuple(OBJECT if type(value) is dict else numba.typeof(value) for value in arguments))
 
 
 def direct(loop: Any) -> Any:
@@ -50,10 +78,12 @@ def direct(loop: Any) -> Any:
     entries: dict[str, dict[str, Callable[..., Any]]] = collections.defaultdict(dict)
 
     @functools.wraps(getattr(loop, "py_func", loop))
-    def call(first: Any, second: Any, *rest: Any) -> Any:
-        if (entry := entries[first._type_name].get(second._type_name)) is None:
-            entry = entries[first._type_name][second._type_name] = bind(loop, first, second, *rest)
-        return entry(first._address, second._address, *rest)
+    def call(*arguments: Any) -> Any:
+        try:
+            entry = entries[arguments[0]._type_name][arguments[1]._type_name]
+        except KeyError:
+            entry = entries[arguments[0]._type_name][arguments[1]._type_name] = bind(loop, *arguments)
+        return entry(*arguments)
 
     if numba.config.DISABLE_JIT:
         return functools.wraps(loop)(lambda *arguments: loop(*arguments))

@@ -25,13 +25,13 @@ from numba.extending import NativeValue, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
 from winnow._jit.cache import digest, is_ours
-from winnow._jit.functions import inlined
+from winnow._jit.functions import OBJECT, inlined
 
 Array = np.ndarray[Any, Any]
 
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
 _CLASSES: dict[str, Any] = {}
-_TYPES: dict[str, "StructType"] = {}
+_TYPES: dict[str, Any] = {"dict": OBJECT}
 _serial = itertools.count()
 
 
@@ -73,14 +73,16 @@ def _layout(owner: str, forms: tuple[Any, ...]) -> tuple[StructType, Callable[..
 
 
 def _inspect(value: Any) -> tuple[Any, tuple[int, ...]]:
-    """The form and the words of an array or a struct. Compiled code does not see fields that hold anything else."""
+    """The form and the words of an array, a dict or a struct. Compiled code does not see other fields."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
         if not value.flags.c_contiguous:
             raise TypeError("A struct's arrays must be C-contiguous")
         # This is `value.ctypes.data`, in a fifth of the time: NumPy's ABI puts it right after the object's header.
         address = ctypes.c_int64.from_address(id(value) + object.__basicsize__).value
         return (value.dtype, value.ndim), (address, *value.shape)
-    return (value._numba_type_.name, (value._address,)) if isinstance(value, Struct) else (None, ())
+    if isinstance(value, Struct):
+        return value._type_name, (value._address,)
+    return ("dict", (id(value),)) if type(value) is dict else (None, ())
 
 
 class _Scalar:
@@ -102,6 +104,8 @@ class Struct:
     Fields annotated `float`, `int` or `bool` can be set from either side. Arrays (C-contiguous) and nested structs are
     replaced from Python only, by others of the same type. Numeric class constants are visible to compiled code too.
     """
+
+    __slots__ = ("_address", "__dict__")
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     _key: ClassVar[str]
@@ -136,7 +140,8 @@ class Struct:
         own["_numba_type_"], pack = _layout(self._key, tuple(forms))
         own["_type_name"] = self._numba_type_.name
         own["_words"] = block = array.array("q", pack(*words))
-        own["_address"], own["_floats"] = block.buffer_info()[0], memoryview(block).cast("B").cast("d")
+        own["_floats"] = memoryview(block).cast("B").cast("d")
+        object.__setattr__(self, "_address", block.buffer_info()[0])
         self.__post_init__()
 
     def _in_order(self, args: tuple[Any, ...], values: dict[str, Any]) -> tuple[Any, ...]:
@@ -207,13 +212,9 @@ register_model(StructType)(models.OpaqueModel)
 
 @unbox(StructType)
 def _unbox(kind: Any, struct: Any, c: Any) -> Any:
-    """It takes a struct, or faster, its address."""
-    builder, api = c.builder, c.pyapi
-    address = cgutils.alloca_once_value(builder, struct)
-    with builder.if_then(builder.icmp_unsigned("!=", api.get_type(struct), api.get_c_object("PyLong_Type"))):
-        builder.store(api.object_getattr_string(struct, "_address"), address)
-        api.decref(builder.load(address))  # The struct keeps it alive.
-    return NativeValue(api.long_as_voidptr(builder.load(address)))
+    """A struct's only slot, `_address`, lies right after the object's header."""
+    address = c.builder.load(_field_pointer(c.builder, struct, object.__basicsize__ // 8, struct.type))
+    return NativeValue(c.pyapi.long_as_voidptr(address))
 
 
 @infer_getattr

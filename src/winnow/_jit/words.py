@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, overload
 
-from winnow._jit.functions import OPTIONS
+from winnow._jit.functions import natively
 
 _WORD = ir.IntType(64)
 
@@ -20,27 +19,18 @@ wide: Any = np.int64
 
 
 def _natively(result: Any, build: Callable[..., Any]) -> Callable[[Any], Any]:
-    """Have compiled code replace a Python function by the instructions that `build` emits."""
+    """`build` takes arrays as structures, and numbers in the type of the result."""
 
-    @intrinsic
-    def operation(typing: Any, arguments: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
-            values = [
-                context.make_array(kind)(context, builder, value)
-                if isinstance(kind, types.Array)
-                else context.cast(builder, value, kind, result)
-                for kind, value in zip(arguments, cgutils.unpack_tuple(builder, packed[0]), strict=True)
-            ]
-            return build(context, builder, *values)
+    def emit(context: Any, builder: Any, arguments: Any) -> Any:
+        values = [
+            context.make_array(kind)(context, builder, value)
+            if isinstance(kind, types.Array)
+            else context.cast(builder, value, kind, result)
+            for kind, value in arguments
+        ]
+        return build(context, builder, *values)
 
-        return result(arguments), emit
-
-    def register(function: Any) -> Any:
-        options = {"forceinline": True, **OPTIONS}
-        overload(function, strict=False, jit_options=options)(lambda *args: lambda *args: operation(args))
-        return function
-
-    return register
+    return natively(result, emit)
 
 
 def _load(context: Any, builder: Any, text: Any, start: Any, kind: Any) -> Any:

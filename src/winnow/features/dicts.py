@@ -18,7 +18,7 @@ from winnow.features.columns import CATEGORY, DATE, IGNORED, NUMBER, TEXT, Colum
 from winnow.features.entries import Cells, lowered
 from winnow.features.texts import Texts, row_by_row
 
-_PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_])
+PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_])
 _PYTHON_NUMBERS = frozenset([float, int, bool])
 _REMEMBERED = 2**17
 # From this many rows on, it pays to read them by column.
@@ -131,7 +131,7 @@ class DictReader:
             name, column, number = known(key) or self.key(key)
             if type(value) is str and value in words and name in category_codes:
                 later[1].extend((value, category_codes[name], 1.0))
-            elif type(value) in _PLAIN_NUMBERS and number >= 0 and not math.isnan(value):
+            elif type(value) in PLAIN_NUMBERS and number >= 0 and not math.isnan(value):
                 entries += name, number, value
             elif column is not IGNORED:
                 missing += self._other(name, column, number, value, entries, later)
