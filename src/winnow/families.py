@@ -13,10 +13,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, Part
+from winnow._jit import Array, Part, compiled, log_gamma, x_log_y
 from winnow.errors import choose, positive
 from winnow.geometry import BinaryEntropy, Burg, Entropy, Euclidean, Geometry, Simplex
-from winnow.geometry.separable import x_log_y
+from winnow.parts import require_compiles
 
 __all__ = ["FAMILIES", "Bernoulli", "Categorical", "Family", "Gamma", "Gaussian", "Poisson", "as_family"]
 
@@ -55,6 +55,15 @@ class Family(Part):
     def centre(self, n: int) -> float:
         """The mean to guess before any data, for each of n coordinates."""
         return 1.0
+
+    def require_compiles(self) -> None:
+        """Raise a `SettingError` if the density estimator cannot compile it."""
+        require_compiles(self, "log_loss or supports", _probe)
+
+
+@compiled
+def _probe(family: Family, x: Array) -> float:
+    return family.log_loss(x[0], x[0]) if family.supports(x[0]) else 0.0
 
 
 class Gaussian(Family):
@@ -109,9 +118,7 @@ class Poisson(Family):
     outcomes: ClassVar[str] = "whole numbers from 0"
 
     def log_loss(self, x: Any, mean: Any) -> Any:
-        from scipy.special import gammaln
-
-        return mean - x_log_y(x, mean) + gammaln(np.add(x, 1))
+        return mean - x_log_y(x, mean) + log_gamma(np.add(x, 1))
 
     def supports(self, x: Array) -> Array:
         return (x >= 0) & (x == np.floor(x))

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, Part, add, compiled, exp, log
+from winnow._jit import Array, Part, add, compiled, exp, log, x_log_y
 from winnow.errors import SettingError, choose
-from winnow.geometry.separable import sigmoid, x_log_y
+from winnow.geometry.separable import sigmoid
 from winnow.parts import require_compiles, require_laws
 
 

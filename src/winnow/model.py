@@ -16,7 +16,7 @@ from winnow.features.examples import Examples
 from winnow.features.labels import Classes, as_targets
 from winnow.features.screening import screen, screen_weights
 from winnow.learners.base import Learner, Recipe
-from winnow.learners.batch import Batch, Rows, Space
+from winnow.learners.batch import Batch, Instances, Rows, Space
 from winnow.trace import Trace, best_classes, class_scores, class_trace, labels_of, plain_trace
 
 T = TypeVar("T")
@@ -115,8 +115,8 @@ class Model:
     def _read_off(self, examples: Examples, report: Callable[[Learner, Batch], Array]) -> Array:
         if self.learner and self.learner.trips:
             with contextlib.suppress(DataError):
-                return _joined(self._run(examples, False, report, unscreened=True))
-        return _joined(self._run(examples, False, report))
+                return _joined(self._run(examples, False, report, unscreened=True), len(examples))
+        return _joined(self._run(examples, False, report), len(examples))
 
     def _is_worth_a_try(self, examples: Examples) -> bool:
         """Whether to learn first, with a copy of the learner, and look for NaN and infinity only if that fails.
@@ -140,15 +140,26 @@ class Model:
         width = max(self.width, examples.X.width if isinstance(examples.X, Rows) else examples.X.shape[-1])
         if learn and not self.recipe.online and self.recipe.task == "classify" and examples.labels is not None:
             self.classes.declare(examples.labels.tolist())
+        X, screened = examples.X, unscreened or learner.screens(examples.X)
         with _located(examples, 0):
-            whole, new_classes, missing = self._prepare(examples, unscreened or learner.screens(examples.X))
-            learner.check(whole.X, whole.y)
+            y, new_classes = self._targets(examples)
+            weights = None if examples.weights is None else screen_weights(examples.weights)
+            # Rows that are only scored are checked a stretch at a time, while they are in the processor's cache.
+            X, missing = self._checked(learner, X, y, screened) if learn else (X, 0)
         self.grow(learner, width)
         if learn:
             self.learner, self.width, self.missing = learner, width, self.missing + missing + examples.missing
             self.accepted += 1
-        for start, end in self._stretches(learner, whole, new_classes if learn else ()):
-            batch = whole if end - start == len(whole) else whole[start:end]
+        columns = (y, 0.0 if self.recipe.task == "unsupervised" else np.nan), (weights, 1.0), (examples.base, 0.0)
+        for start, end in self._stretches(learner, X, learn, new_classes if learn else ()):
+            rows = X if end - start == len(X) else X[start:end]
+            targets, weight, base = (
+                np.full(end - start, usual) if given is None else given[start:end] for given, usual in columns
+            )
+            if not learn:
+                with _located(examples, start):
+                    rows = self._checked(learner, rows, targets, screened)[0]
+            batch = Batch(rows, targets, weight, base, np.empty((end - start, learner.outputs)))
             # A row of a new class is predicted among the classes before it, and only then learned with its own.
             is_new = learn and start in new_classes
             self._step(learner, batch, learn and not is_new, examples, start)
@@ -156,34 +167,36 @@ class Model:
             if is_new:
                 self.classes.add(new_classes[start])
                 self.grow(learner, width)
+                batch.scores = np.empty((1, learner.outputs))
                 self._step(learner, batch, True, examples, start)
             yield reported
 
-    def _prepare(self, examples: Examples, screened: bool) -> tuple[Batch, dict[int, Any], int]:
-        count, new_classes = len(examples), dict[int, Any]()
-        X, missing = (examples.X, 0) if screened else screen(examples.X, self.recipe.keeps_missing)
-        if self.recipe.task == "unsupervised":
-            y = np.zeros(count)
-        elif examples.labels is None:
-            y = np.full(count, np.nan)
-        elif self.recipe.task == "classify":
-            y, new_classes = self.classes.encode(examples.labels)
-        else:
-            y = as_targets(examples.labels)
-        weights = np.ones(count) if examples.weights is None else screen_weights(examples.weights)
-        base = np.zeros(count) if examples.base is None else examples.base
-        return Batch(X, y, weights, base, np.empty((0, 1))), new_classes, missing
+    def _targets(self, examples: Examples) -> tuple[Array | None, dict[int, Any]]:
+        """The targets or the numbers of the classes, and the rows where new classes first appear."""
+        if self.recipe.task == "unsupervised" or examples.labels is None:
+            return None, {}
+        if self.recipe.task == "classify":
+            return self.classes.encode(examples.labels)
+        return as_targets(examples.labels), {}
 
-    def _stretches(self, learner: Learner, batch: Batch, alone: Iterable[int]) -> Iterator[tuple[int, int]]:
-        count = step = max(len(batch), 1)
+    def _checked(self, learner: Learner, X: Instances, y: Array | None, screened: bool) -> tuple[Instances, int]:
+        """X as the learner takes it, and the count of its missing values."""
+        X, missing = (X, 0) if screened else screen(X, self.recipe.keeps_missing)
+        learner.check(X, np.zeros(0) if y is None else y)
+        return X, missing
+
+    def _stretches(
+        self, learner: Learner, X: Instances, learn: bool, alone: Iterable[int]
+    ) -> Iterator[tuple[int, int]]:
+        count = step = max(len(X), 1)
         if self.recipe.online:
-            values = len(batch.X.stored()) if isinstance(batch.X, Rows) else batch.X.size
-            step = min(learner.batch_rows, max(_BATCH_WORK * count // max(values * learner.outputs, 1), 1))
-        cuts = {*range(0, count, step), len(batch), *alone, *(row + 1 for row in alone)}
-        return itertools.pairwise(sorted(cuts)) if len(batch) else iter([(0, 0)])
+            values = len(X.stored()) if isinstance(X, Rows) else X.size
+            most = max(learner.batch_rows, 0 if learn else learner.scoring_rows)
+            step = min(most, max(_BATCH_WORK * count // max(values * learner.outputs, 1), 1))
+        cuts = {*range(0, count, step), len(X), *alone, *(row + 1 for row in alone)}
+        return itertools.pairwise(sorted(cuts)) if len(X) else iter([(0, 0)])
 
     def _step(self, learner: Learner, batch: Batch, learn: bool, examples: Examples, start: int) -> None:
-        batch.scores = np.empty((len(batch), learner.outputs))
         with _located(examples, start, learn):
             try:
                 learner.run(batch, learn)
@@ -209,9 +222,14 @@ def _nothing(learner: Learner, batch: Batch) -> None:
     pass
 
 
-def _joined(stretches: Iterator[Array]) -> Array:
-    arrays = list(stretches)
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+def _joined(stretches: Iterator[Array], count: int) -> Array:
+    if len(first := next(stretches)) == count:
+        return first
+    whole, end = np.empty_like(first, shape=(count, *first.shape[1:])), 0
+    for stretch in itertools.chain([first], stretches):
+        whole[end : end + len(stretch)] = stretch
+        end += len(stretch)
+    return whole
 
 
 @contextlib.contextmanager

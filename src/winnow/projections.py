@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from winnow._jit import Array
+from winnow._jit import Array, compiled, shared
 from winnow.errors import DataError, SettingError
 from winnow.geometry import Entropy, Geometry, Simplex, as_geometry
 from winnow.roots import find_root
@@ -102,17 +102,30 @@ def cap_log_weights(log_weights: Array, cap: float, counts: Array | None = None)
 
     Entry i stands for `counts[i]` equal weights, if that is given.
     """
-    order = np.argsort(-log_weights)
-    logs, counts = log_weights[order] - log_weights[order[0]], np.ones(len(order)) if counts is None else counts[order]
-    cap = min(cap, 1.0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # With the j largest at the cap, the others share what is left. The least j that leaves none above it is right.
-        left = 1 - cap * (np.cumsum(counts) - counts)
-        scales = np.log(left) - np.logaddexp.accumulate((logs + np.log(counts))[::-1])[::-1]
-        fits = scales + logs <= math.log(cap) + 1e-12 + 4e-16 * np.abs(logs)
-    if not fits.any():
+    order, cap = np.argsort(log_weights), min(cap, 1.0)
+    logs = np.asarray(log_weights, float) - log_weights[order[-1]]
+    shift = _capping_shift(logs[order], np.ones(len(logs)) if counts is None else counts[order].astype(float), cap)
+    if math.isnan(shift):
         raise InfeasibleError(f"Too few weights are positive to sum to 1 under a cap of {cap:g}.")
-    return np.minimum(log_weights - log_weights[order[0]] + scales[fits.argmax()], math.log(cap))
+    return np.minimum(logs + shift, math.log(cap))
+
+
+@shared
+def capping_shift(logs: Array, counts: Array, cap: float) -> float:
+    """That ln c, for logarithms that rise to 0, or NaN if there is none."""
+    # With the j largest at the cap, the others share what is left. The least j that leaves none above it is right.
+    capped, others, found = counts.sum(), -np.inf, np.nan
+    for i in range(len(logs)):
+        capped, others = capped - counts[i], np.logaddexp(others, logs[i] + math.log(counts[i]))
+        if cap * capped < 1:
+            shift = math.log(1 - cap * capped) - others
+            found = shift if shift + logs[i] <= math.log(cap) + 1e-12 + 4e-16 * abs(logs[i]) else found
+    return found
+
+
+@compiled
+def _capping_shift(logs: Array, counts: Array, cap: float) -> float:
+    return capping_shift(logs, counts, cap)
 
 
 def project_intersection(

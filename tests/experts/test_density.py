@@ -49,7 +49,7 @@ def test_reference_values():
     kinds = families.Bernoulli(), families.Poisson(), families.Gamma()
     expected = 0.582685302043, 0.205751224096, 0.355829253012
     assert [family.relative_entropy(0.3, 0.8) for family in kinds] == pytest.approx(expected, abs=1e-10)
-    assert MinimaxGaussian(4).factors == pytest.approx((0.578384399414, 0.41015625, 0.3125, 0.25), abs=1e-10)
+    assert MinimaxGaussian.over(4).factors == pytest.approx((0.578384399414, 0.41015625, 0.3125, 0.25), abs=1e-10)
     rules, X = ("maximum_likelihood", "forward", "minimax"), column([1, -1, 0.5, 1])
     regrets = [regret(DensityEstimator("gaussian", rule, 4), X) for rule in rules]
     assert regrets == pytest.approx((1.62847222222, 0.7890625, 0.658332824707), abs=1e-10)
@@ -76,7 +76,7 @@ def test_minimax_value_at_a_long_horizon(rng):
 
 def test_gaussian_bounds_against_an_adversary():
     T = 100
-    value = MinimaxGaussian(T).factors.sum() / 2
+    value = MinimaxGaussian.over(T).factors.sum() / 2
     bounds = {"maximum_likelihood": 0.5 + 2 * math.log(T), "forward": (1 + math.log(T)) / 2, "minimax": value + 1e-9}
     for rule, bound in bounds.items():
         model, rows = DensityEstimator(rule=rule, horizon=T), []

@@ -3,10 +3,12 @@ import pytest
 
 import winnow
 from winnow import OnlinePCA, progressive
+from winnow._jit import compiled
 from winnow.errors import DataError
 from winnow.learners.pca.capped import take_corner
-from winnow.matrices import unit
-from winnow.projections import project_capped_simplex
+from winnow.learners.pca.rank_one import RankOne
+from winnow.matrices import logm, recompose, unit
+from winnow.projections import cap_log_weights, project_capped_simplex
 
 
 def best_loss(X, k):
@@ -83,3 +85,40 @@ def test_radius(rng):
         OnlinePCA(method="capped").fit(3 * X)
     scaled, plain = OnlinePCA(method="capped", radius=3).fit(3 * X), OnlinePCA(method="capped").fit(X)
     assert scaled.expected_loss_ == pytest.approx(9 * plain.expected_loss_)
+
+
+@compiled
+def subtract(update, values, vectors, z):
+    update.subtract(values, vectors, z)
+
+
+@pytest.mark.parametrize("n", [1, 2, 7, 40])
+@pytest.mark.parametrize("gap", [1.0, 1e-7, 1e-14, 0.0])
+def test_a_rank_one_update_is_the_decomposition(rng, n, gap):
+    """With eigenvalues in clusters, and rows of any size that are nearly orthogonal to some eigenvectors."""
+    for size in 10.0 ** np.arange(-12, 7):
+        values = np.sort(rng.integers(-3, 0, n) + gap * rng.random(n))
+        vectors = np.linalg.qr(rng.standard_normal((n, n)))[0]
+        z = size * rng.standard_normal(n) * rng.choice([1, 1, 1e-6, 1e-13, 0], n)
+        theta = recompose(values, vectors) - np.outer(vectors @ z, vectors @ z)
+        subtract(RankOne.start(n), values, vectors, z)
+        tolerance = 2e-14 * (3 + z @ z)
+        assert values == pytest.approx(np.linalg.eigvalsh(theta), abs=tolerance)
+        assert recompose(values, vectors) == pytest.approx(theta, abs=tolerance)
+        assert vectors.T @ vectors == pytest.approx(np.eye(n), abs=1e-14)
+
+
+@pytest.mark.parametrize(("k", "rate", "share"), [(2, 1.0, 0.0), (9, 30.0, 0.0), (3, 2.0, 0.01)])
+def test_a_long_run_is_the_textbooks(rng, k, rate, share):
+    n = 12
+    X, W, total = unit(rng.standard_normal((1500, n)) * np.linspace(1, 1.3, n)), np.eye(n) / n, 0.0
+    theta = logm(W)
+    for x in X:
+        total += (n - k) * x @ W @ x
+        logs, vectors = np.linalg.eigh(theta - rate * np.outer(x, x))
+        logs = cap_log_weights(logs, 1 / (n - k))
+        logs = np.log((1 - share) * np.exp(logs) + share / n) if share else logs
+        theta, W = recompose(logs, vectors), recompose(np.exp(logs), vectors)
+    model = OnlinePCA(k, "capped", rate, share).fit(X)
+    assert model.expected_loss_ == pytest.approx(total, rel=1e-9)
+    assert model.density_ == pytest.approx(W, abs=1e-9)

@@ -19,7 +19,8 @@ def certify_density(run: Run, comparator: Any) -> Certificate:
     x = np.vstack([run.learner.outcomes(part.X) for part in run.examples])[run.counted]
     weights, x = run.weights[:, None] * ~np.isnan(x), np.nan_to_num(x, nan=family.centre(x.shape[1]))
     if comparator is None:
-        mean = Shrunk(family.centre(x.shape[1]), 0.0).means(np.sum(weights * x, axis=0), weights.sum(axis=0))
+        mean = np.empty(x.shape[1])
+        Shrunk(family.centre(x.shape[1]), 0.0).predict(np.sum(weights * x, axis=0), weights.sum(axis=0), mean)
     elif np.shape(comparator) in ((), x.shape[1:]):
         mean = np.zeros(x.shape[1]) + comparator
     else:
@@ -35,7 +36,7 @@ def certify_density(run: Run, comparator: Any) -> Certificate:
     if regret is not None and ((weights == 1).all() or exact is None):
         certificate.assume("every row is whole and has a sample weight of 0 or 1", (weights == 1).all())
         if isinstance(rule, MinimaxGaussian):
-            certificate.assume("the run lasts for the whole horizon", len(x) == rule.horizon)
+            certificate.assume("the run lasts for the whole horizon", len(x) == rule.rounds())
         certificate.terms["worst regret"] = regret
         certificate.conclude({"worst case": rival + regret}, size)
     elif exact is not None:

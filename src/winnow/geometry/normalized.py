@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, add, exp, larger, log
+from winnow._jit import Array, add, exp, larger, log, x_log_y
 from winnow.errors import SettingError, positive
 from winnow.geometry.base import NormalizedGeometry, largest_magnitude
-from winnow.geometry.separable import relative_entropy, x_log_y
+from winnow.geometry.separable import relative_entropy
 from winnow.roots import find_root
 
 _TINY = 1e-300

@@ -5,18 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnow._jit import Array, dot, exp, inlined, larger, sinh
+from winnow._jit import Array, dot, exp, inlined, larger, sinh, x_log_y
 from winnow.errors import positive
 from winnow.geometry.base import Geometry
 
 #: Winnow's weights and scores stop growing at e to this power, far above any threshold, and so never overflow.
 SATURATION = 600.0
-
-
-def x_log_y(x: Any, y: Any) -> Any:
-    """x·ln y, which is 0 wherever x is."""
-    with np.errstate(divide="ignore"):
-        return x * np.log(np.where(np.equal(x, 0), 1.0, y))
 
 
 def relative_entropy(u: Any, w: Any) -> float:

@@ -73,6 +73,8 @@ class Learner:
     trips: bool = False
     #: The most rows to hand it at once, so that a call ends within a fraction of a second.
     batch_rows: int = 2**14
+    #: The same when it only predicts, if that may be more.
+    scoring_rows: int = 0
     #: The width and the classes that its model last asked it to `grow` to.
     grown_to: tuple[int, int] | None = None
 
@@ -80,7 +82,10 @@ class Learner:
         """Make room for features 0 to `width` − 1 and for this many classes (0 unless classifying, else 2 or more)."""
 
     def check(self, X: Instances, y: Array) -> None:
-        """Raise a `RowError` for input outside the learner's domain. It runs before any state changes."""
+        """Raise a `RowError` for input outside the learner's domain. It runs before any state changes.
+
+        `y` is empty if there are no labels.
+        """
 
     def screens(self, X: Instances) -> bool:
         """Whether `check` refuses NaN and infinity in such input, so that the model need not read it for that."""

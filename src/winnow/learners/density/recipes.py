@@ -80,7 +80,7 @@ class DensityEstimator(Recipe):
         if name == "last_step_minimax":
             return Shrunk(mean, 1.0) if isinstance(family, Gaussian) else LastStep(bool(categories))
         horizon = whole("horizon, the number of rows that the minimax rule plays for,", self.horizon)
-        return MinimaxGaussian(horizon, mean) if isinstance(family, Gaussian) else MinimaxBernoulli(horizon)
+        return MinimaxGaussian.over(horizon, mean) if isinstance(family, Gaussian) else MinimaxBernoulli.over(horizon)
 
     def _prior_mean(self, family: Family, categories: int) -> float:
         if self.prior_mean is None:

@@ -18,7 +18,7 @@ class OneAgainstRest(Learner):
 
     def __init__(self, start: Callable[[], Any]) -> None:
         self.start, self.members = start, [start()]
-        self.batch_rows = self.members[0].batch_rows
+        self.batch_rows, self.scoring_rows = self.members[0].batch_rows, self.members[0].scoring_rows
 
     @property
     def threshold(self) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array
+from winnow._jit import Array, add, compiled
 from winnow.errors import LimitError, ModelFileError, RowError
 from winnow.geometry.separable import SATURATION
 from winnow.learners.base import State
@@ -20,6 +20,8 @@ from winnow.matrices import adjoint, decompose, recompose
 
 # Up to this dimension it is cheaper to start with a basis of the whole space than to build one.
 _SMALL = 32
+# From this many rows on, scoring them is worth a decomposition.
+_MANY = 32
 _COUNTERS = ("top", "highest_top", "work", "stale")
 
 
@@ -36,6 +38,7 @@ class DyadLearner(SpectralLearner):
         self.span, self.dimension, self.budget = span, dimension, budget or math.inf
         self.dtype = np.complex128 if core.parts == 2 else np.float64
         self.width, self.batch_rows = 0, max(int(2**15 / dimension), 256)
+        self.scoring_rows = 4 * self.batch_rows
         self.eigen: tuple[Array, Array] | None = None  # A decomposition that serves until the next update.
         self.single = SingleRow(span) if isinstance(span, Span) and core.parts == 1 else None
         self.budgeted = -1  # The rank at which one more row was last found to fit in memory.
@@ -65,6 +68,9 @@ class DyadLearner(SpectralLearner):
 
     def run(self, batch: Batch, learn: bool, exact: bool = False) -> None:
         """Unless `exact`, a learner of mistakes refines a score only until its side of the threshold is certain."""
+        if not learn and len(batch) >= _MANY:
+            self._score_by_eigenvectors(batch)
+            return
         d, core = self.descent, self.core
         if self.single and self.single.take(batch):
             rows, lengths, zero, has_base = self.single.batch, self.single.length, None, False
@@ -77,8 +83,8 @@ class DyadLearner(SpectralLearner):
         if learn:
             self.eigen = None
             self._learn(rows, batch.X, lengths)
-        else:
-            self._score(rows)
+        elif not self._score(rows):
+            self._score_by_eigenvectors(batch)
         if zero is not None:
             batch.scores[zero, 0] = batch.base[zero] - d.threshold
 
@@ -87,15 +93,19 @@ class DyadLearner(SpectralLearner):
         X = as_block(batch.X)
         if learn:
             require_budget(self.size_after(X))
-        lengths = self.span.lengths(X)
-        if not (fine := np.isfinite(lengths)).all():
-            self.run(batch[: fine.argmin()], learn, exact)
-            raise RowError(int(fine.argmin()), "its length overflows floating point. Scale the rows")
+        lengths = self._lengths(X, batch, learn, exact)
         zero, rank = lengths == 0, self.span.rank
         lengths[zero] = 1.0
         Z = np.zeros((len(X), int(min(rank + learn * len(X), self.dimension)) + 1), self.dtype)
         np.divide(self.span.coordinates(X), lengths[:, None], out=Z[:, :rank])
         return Batch(Z.view(float), batch.y, batch.weight * ~zero, batch.base, batch.scores), lengths, zero
+
+    def _lengths(self, X: Instances, batch: Batch, learn: bool, exact: bool) -> Array:
+        lengths = self.span.lengths(X)
+        if not (fine := np.isfinite(lengths)).all():
+            self.run(batch[: fine.argmin()], learn, exact)
+            raise RowError(int(fine.argmin()), "its length overflows floating point. Scale the rows")
+        return lengths
 
     def _learn(self, rows: Batch, X: Instances, lengths: Array) -> None:
         core, span, Z, t = self.core, self.span, rows.X.view(self.dtype), 0
@@ -112,18 +122,21 @@ class DyadLearner(SpectralLearner):
             rank, V = span.rank, self._settle()
             Z[t:, : span.rank] = Z[t:, :rank] @ V.conj()
 
-    def _score(self, rows: Batch) -> None:
+    def _score(self, rows: Batch) -> bool:
+        """False if a decomposition is needed, or is at hand and would be faster."""
         core = self.core
-        if not core.count or (len(rows) < 32 and self.eigen is None):
-            counters = core.work, core.stale
-            done = descend(self.descent, rows, False)
-            core.work, core.stale = counters
-            if done == len(rows):
-                return
-        Z = rows.X.view(self.dtype)[:, : self.span.rank] @ self._eigen()[1].conj()
-        (weights, rest), shares = self._weights(), (Z * Z.conj()).real
-        outside = 0.0 if core.full else np.maximum(1 - shares.sum(axis=1), 0.0)
-        rows.scores[:, 0] = shares @ weights + rest * outside + rows.base - self.descent.threshold
+        if self.eigen is not None and core.count:
+            return False
+        counters = core.work, core.stale
+        done = descend(self.descent, rows, False)
+        core.work, core.stale = counters
+        return done == len(rows)
+
+    def _score_by_eigenvectors(self, batch: Batch) -> None:
+        X, (weights, rest) = as_block(batch.X), self._weights()
+        lengths, Z = self._lengths(X, batch, False, True), np.ascontiguousarray(self.span.along(X, self._eigen()[1]))
+        batch.scores[:, 0] = batch.base - self.descent.threshold
+        _variances(Z.view(float), lengths, (weights - rest).repeat(self.core.parts), rest, batch.scores)
 
     def _place(self, X: Instances, Z: Array, lengths: Array) -> None:
         """Lengthen the basis by the part of the first row that is outside it."""
@@ -198,7 +211,7 @@ class DyadLearner(SpectralLearner):
         return self.span.directions(self._eigen()[1][:, ::-1][:, :count], self.width).T
 
     def transform(self, X: Instances, c: int, count: int) -> Array:
-        return self.span.coordinates(as_block(X)) @ self._eigen()[1][:, ::-1][:, :count].conj()
+        return self.span.along(as_block(X), self._eigen()[1][:, ::-1][:, :count])
 
     def _matrix(self, values: Array, rest: float) -> Array:
         n = self.width
@@ -262,6 +275,16 @@ class DyadLearner(SpectralLearner):
             setattr(core, name, state["counters"][name])
         core.stale = core.stale or count >= 64 + size // 2
         d.rates[0], d.largest[0], d.total[0], d.target_size = state["tuning"]
+
+
+@compiled
+def _variances(Z: Array, lengths: Array, excess: Array, rest: float, scores: Array) -> None:
+    """Add uᵀWu for each unit vector u. W has the eigenvalue `rest`, plus `excess` along the coordinates Z."""
+    for t in range(len(Z)):
+        total = 0.0
+        for j in range(len(excess)):
+            total = add(total, excess[j] * (Z[t, j] / lengths[t]) ** 2)
+        scores[t, 0] += rest + total if lengths[t] else 0.0
 
 
 def require_budget(size: float) -> None:

@@ -61,6 +61,9 @@ class KernelSpan:
         gram = self.kernel(rows, self.points) / self.point_lengths
         return linalg.solve_triangular(self.L, gram.T, lower=True, check_finite=False).T @ self.V
 
+    def along(self, X: Instances, V: Array) -> Array:
+        return self.coordinates(X) @ V
+
     def extend(self, X: Instances, Z: Array, lengths: Array) -> Array | None:
         rows, unrotated = self._rows(X), self.V @ Z[0]
         outside = 1 - Z[0] @ Z[0]

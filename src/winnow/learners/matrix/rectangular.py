@@ -1,7 +1,6 @@
 """Weights for m × n instances: the simplex geometry on [[0, X], [Xᵀ, 0]], whose eigenvalues are ± singular values."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -15,38 +14,46 @@ from winnow.learners.matrix.span import Span, as_block
 from winnow.learners.matrix.weights import MatrixWeights
 from winnow.limits import require_memory
 from winnow.losses import Mistake
+from winnow.matrices import decompose
 
 _MISTAKE = Mistake()
 
 
-def singular_weights(sigma: Array, shape: tuple[int, ...]) -> Array:
-    """The singular values of W from those of Θ, of which zeros may be left out: 2·sinh σ/(2·Σcosh σ + |m − n|)."""
-    top = sigma.max(initial=0.0)
+def _ratios(sigma: Array, shape: tuple[int, ...]) -> Array:
+    """`singular_weights` over σ, which is a smooth function of σ²."""
+    top, sigma = sigma.max(initial=0.0), np.maximum(sigma, 1e-300)
     rising, falling = np.exp(sigma - top), np.exp(-sigma - top)
     total = np.sum(rising + falling) + (sum(shape) - 2 * len(sigma)) * math.exp(-top)
-    return -np.expm1(-2 * sigma) * rising / total
+    return -np.expm1(-2 * sigma) / sigma * rising / total
+
+
+def singular_weights(sigma: Array, shape: tuple[int, ...]) -> Array:
+    """The singular values of W from those of Θ, of which zeros may be left out: 2·sinh σ/(2·Σcosh σ + |m − n|)."""
+    return sigma * _ratios(sigma, shape)
+
+
+def weights_of(theta: Array, shape: tuple[int, ...]) -> Array:
+    """W = Θ·g(ΘᵀΘ) with g = `_ratios`, in under half the time of a singular value decomposition."""
+    if len(theta) < theta.shape[1]:
+        return weights_of(theta.T, shape).T
+    peak = np.abs(theta).max(initial=1e-300)
+    scaled = theta / peak
+    squares, V = decompose(scaled.T @ scaled)
+    return (theta @ V * _ratios(peak * np.sqrt(np.maximum(squares, 0.0)), shape)) @ V.T
 
 
 class RectangularWeights(MatrixWeights):
-    """`MatrixWeights` with the singular value decomposition in place of the eigendecomposition."""
+    """`MatrixWeights` with singular values in place of eigenvalues."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         super().__init__(Simplex(), shape)
         self.parts = 0
 
-    def _starting_factors(self) -> Any:
-        m, n = self.theta.shape[1:]
-        return np.zeros((m, 0)), np.zeros(0), np.zeros((0, n))
-
-    def _factorize(self, theta: Array) -> Any:
-        return np.linalg.svd(theta, full_matrices=False)
-
-    def _compose(self, factors: Any) -> Array:
-        left, sigma, right = factors
-        return (left * singular_weights(sigma, self.theta.shape[1:])) @ right
+    def _compose(self, c: int) -> Array:
+        return weights_of(self.theta[c], self.theta.shape[1:])
 
     def spectrum(self, c: int) -> tuple[Array, Array]:
-        left, sigma, _ = self.decomposed(c)
+        left, sigma, _ = np.linalg.svd(self.theta[c], full_matrices=False)
         return singular_weights(sigma, self.theta.shape[1:]), left
 
     def _whole(self, A: Array) -> Array:
@@ -59,7 +66,7 @@ class PairLearner(Learner):
     A row is u followed by v. If `paired` is false it is a dyad, with its unit vector for both.
     """
 
-    batch_rows = 1024
+    batch_rows, scoring_rows = 1024, 4096
     threshold = 0.0
 
     def __init__(self, shape: tuple[int, int], paired: bool, rate: float, budget: int | None) -> None:
@@ -123,26 +130,25 @@ class PairLearner(Learner):
             t += 1
 
     def _set_core(self, core: Array) -> None:
-        self.core = core
-        self.left, self.sigma, self.right = np.linalg.svd(core, full_matrices=False)
-        self.W = (self.left * self.spectrum()) @ self.right
+        self.core, self.W = core, weights_of(core, self.shape)
 
     def _reduce(self) -> tuple[Array, Array]:
         """Keep the largest singular values. Gives the new bases in terms of the old."""
-        rank = math.ceil(0.75 * self.budget)
-        bases = self.left[:, :rank], self.right[:rank].T
+        rank, (left, sigma, right) = math.ceil(0.75 * self.budget), np.linalg.svd(self.core, full_matrices=False)
+        bases = left[:, :rank], right[:rank].T
         for span, V in zip(self.spans, bases, strict=True):
             span.rotate(V)
-        self._set_core(np.diag(self.sigma[:rank]))
+        self._set_core(np.diag(sigma[:rank]))
         return bases
 
     def spectrum(self) -> Array:
         """The singular values of W, largest first."""
-        return singular_weights(self.sigma, self.shape)
+        return singular_weights(np.linalg.svd(self.core, compute_uv=False), self.shape)
 
     def components(self, c: int, count: int) -> Array:
         """The leading singular directions of W, laid out as the rows are: u followed by v, or for dyads u alone."""
-        sides = zip(self.spans, (self.left, self.right.T), self.widths, strict=True)
+        left, _, right = np.linalg.svd(self.core, full_matrices=False)
+        sides = zip(self.spans, (left, right.T), self.widths, strict=True)
         u, v = (span.directions(vectors[:, :count], width).T for span, vectors, width in sides)
         return np.hstack([u, v]) / math.sqrt(2) if self.paired else u
 

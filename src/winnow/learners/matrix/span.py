@@ -1,15 +1,14 @@
 """An orthonormal basis for the rows that have been learned from. Outside it, Θ is still at its start."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, add, compiled, dot, inlined
+from winnow._jit import Array, compiled, inlined
 from winnow.errors import ModelFileError
-from winnow.geometry.base import largest_magnitude
 from winnow.learners.base import State
 from winnow.learners.batch import Instances, Rows
+from winnow.learners.lengths import row_lengths
 
 # A unit vector that is this near to the span lies in it.
 _TOLERANCE = 1e-11
@@ -48,18 +47,15 @@ class Span:
         """The most numbers that a basis of this rank takes, once it has learned from X."""
         return 3 * rank * (min(len(self.slots) + len(X.stored()), width) if isinstance(X, Rows) else width)
 
-    def lengths(self, X: Instances) -> Array:
-        lengths = np.empty(len(X))
-        if isinstance(X, Rows):
-            _lengths(X.values, X.starts, lengths)
-        else:
-            floats = np.ascontiguousarray(X).view(float)
-            _lengths(floats.reshape(-1), np.arange(len(X) + 1) * floats.shape[1], lengths)
-        return lengths
+    lengths = staticmethod(row_lengths)
 
     def coordinates(self, X: Instances) -> Array:
         """The products of the rows with the basis."""
         return self._products(X, self.store[: len(self.slots)], self.rank)
+
+    def along(self, X: Instances, V: Array) -> Array:
+        """Their products with the columns of Q·V."""
+        return self._products(X, self.Q @ V, V.shape[1]) if len(X) > self.height else self.coordinates(X) @ V.conj()
 
     def _products(self, X: Instances, store: Array, rank: int) -> Array:
         if isinstance(X, Rows):
@@ -141,18 +137,6 @@ class Span:
         if Q.ndim != 2 or slots.shape != Q.shape[:1] or (slots < 0).any():
             raise ModelFileError("The saved basis does not fit the learner.")
         self.assign(Q, slots)
-
-
-@compiled
-def _lengths(values: Array, starts: Array, lengths: Array) -> None:
-    for t in range(len(lengths)):
-        x = values[starts[t] : starts[t + 1]]
-        lengths[t] = math.sqrt(dot(x, x))
-        if not 1e-140 < lengths[t] < 1e140:
-            peak, total = max(largest_magnitude(x), 5e-324), 0.0
-            for value in x:
-                total = add(total, (value / peak) ** 2)
-            lengths[t] = peak * math.sqrt(total)
 
 
 @inlined

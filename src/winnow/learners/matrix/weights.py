@@ -43,24 +43,19 @@ class MatrixWeights:
         self.W = self.theta if self.additive else np.zeros_like(self.theta)
         self.factors: dict[int, Any] = {}
         self.current: set[int] = set()  # The outputs whose W is up to date.
+        n = self.theta.shape[-1]
         for c in outputs:
             np.fill_diagonal(self.theta[c], self.origin)
-            self.factors[c] = self._starting_factors()
+            self.factors[c] = np.full(n, self.origin), np.eye(n)
 
-    def _starting_factors(self) -> Any:
-        n = self.theta.shape[-1]
-        return np.full(n, self.origin), np.eye(n)
-
-    def _factorize(self, theta: Array) -> Any:
-        return decompose(theta)
-
-    def _compose(self, factors: Any) -> Array:
-        return recompose(self.geometry.inverse_link(factors[0]), factors[1])
+    def _compose(self, c: int) -> Array:
+        values, vectors = self.decomposed(c)
+        return recompose(self.geometry.inverse_link(values), vectors)
 
     def decomposed(self, c: int) -> Any:
         """The eigenvalues and eigenvectors of Θ."""
         if c not in self.factors:
-            self.factors[c] = self._factorize(self.theta[c])
+            self.factors[c] = decompose(self.theta[c])
         return self.factors[c]
 
     def spectrum(self, c: int) -> tuple[Array, Array]:
@@ -71,7 +66,7 @@ class MatrixWeights:
     def matrix(self, c: int) -> Array:
         if not self.additive and c not in self.current:
             known = c in self.factors or np.isfinite(self.theta[c]).all()
-            self.W[c] = self._compose(self.decomposed(c)) if known else np.nan
+            self.W[c] = self._compose(c) if known else np.nan
             self.current.add(c)
         return self.W[c]
 

@@ -4,15 +4,21 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, compiled, shared
+from winnow._jit import Array, Struct, compiled, dot, exp, shared
 from winnow.errors import RowError
 from winnow.learners.batch import Batch, Rows
-from winnow.learners.pca.base import Subspace, SubspaceLearner
+from winnow.learners.lengths import row_lengths
+from winnow.learners.pca.base import Subspace, SubspaceLearner, orthonormalized
+from winnow.learners.pca.rank_one import RankOne
 from winnow.limits import require_memory
-from winnow.matrices import decompose, recompose
-from winnow.projections import cap_log_weights
+from winnow.matrices import recompose
+from winnow.projections import capping_shift
 
 _SPENT = 1e-12
+# No step is larger, so that nothing overflows.
+_BOLDEST = 1e100
+# The eigenvectors are made orthonormal again after so many rows.
+_PERIOD = 1024
 
 
 @shared
@@ -36,76 +42,122 @@ def take_corner(left: Array, order: Array, d: int) -> float:
     return share
 
 
+class Density(Struct):
+    """A density matrix W over the d = n − k directions to discard, with no eigenvalue above 1/d."""
+
+    logs: Array  # The logarithms of its eigenvalues, rising,
+    vectors: Array  # and its eigenvectors as columns.
+    d: int
+    rate: float  # For rows in units of the radius.
+    share: float
+    radius: float
+    update: RankOne
+    ones: Array
+    order: Array
+    left: Array
+    z: Array
+
+    def draw(self, chance: float) -> None:
+        """Take corners until their shares pass `chance`. The eigenvectors to discard are then the first of `order`."""
+        for j in range(len(self.logs)):
+            self.left[j], self.order[j] = exp(self.logs[j]), len(self.logs) - 1 - j
+        for _ in range(len(self.logs)):
+            if chance >= 0 and self.left.sum() >= _SPENT:
+                chance -= take_corner(self.left, self.order, self.d)
+
+    def score(self, x: Array, chance: float, scores: Array) -> None:
+        z, drawn, expected = self.z, 0.0, 0.0
+        for j in range(len(z)):
+            z[j] = 0.0
+        for i in range(len(x)):
+            for j in range(len(z)):
+                z[j] += x[i] * self.vectors[i, j]
+        self.draw(chance)
+        for j in self.order[: self.d]:
+            drawn += z[j] * z[j]
+        for j in range(len(z)):
+            expected += exp(self.logs[j]) * z[j] * z[j]
+        scores[0], scores[1] = drawn, self.d * expected
+
+    def learn(self, weight: float) -> None:
+        """Learn the row last scored."""
+        logs, z, root = self.logs, self.z, math.sqrt(min(self.rate * weight, _BOLDEST))
+        for j in range(len(z)):
+            z[j] = z[j] / self.radius * root
+        if dot(z, z) == 0:
+            return
+        self.update.subtract(logs, self.vectors, z)
+        for j in range(len(logs)):
+            logs[j] -= logs[-1]
+        shift = capping_shift(logs, self.ones, 1 / self.d)
+        for j in range(len(logs)):
+            logs[j] = min(logs[j] + shift, -math.log(self.d))
+            if self.share:
+                logs[j] = np.logaddexp(logs[j] + math.log1p(-self.share), math.log(self.share / len(logs)))
+
+
 @compiled
-def _draw_corner(left: Array, order: Array, d: int, chance: float) -> None:
-    """Take corners until their shares pass `chance`."""
-    for _ in range(len(left)):
-        if chance >= 0 and left.sum() >= _SPENT:
-            chance -= take_corner(left, order, d)
+def _learn(density: Density, X: Array, weights: Array, chances: Array, scores: Array) -> None:
+    for t in range(len(X)):
+        density.score(X[t], chances[t], scores[t])
+        density.learn(weights[t])
+
+
+@compiled
+def _draw(density: Density, chance: float) -> None:
+    density.draw(chance)
 
 
 class CappedPCA(SubspaceLearner):
-    """A density matrix W over the d = n − k directions to discard, with no eigenvalue above 1/d.
-
-    Its scores are the error of the subspace drawn for the row, and the expected error d·xᵀWx.
-    """
+    """Its scores are the error of the subspace drawn for the row, and the expected error d·xᵀWx."""
 
     saved = ("logs", "vectors", "scatter", "count", "weight", "expected_loss")
     outputs = 2
 
     def __init__(self, n: int, k: int, rate: float, share: float, radius: float, seed: int) -> None:
         require_memory(8 * 8 * n * n, f"Capped PCA of {n:,} features", "Use method='tracking'.")
-        self.d, self.rate, self.share, self.radius, self.seed = n - k, rate, share, radius, seed
-        #: The logarithms of the eigenvalues of W, and its eigenvectors as columns.
-        self.logs, self.vectors = np.full(n, -math.log(n)), np.eye(n)
+        space = RankOne.start(n), np.ones(n), np.arange(n), np.zeros(n), np.zeros(n)
+        self.W, self.seed = Density(np.full(n, -math.log(n)), np.eye(n), n - k, rate, share, radius, *space), seed
         #: Over the rows learned, each with its weight: Σxxᵀ, and the sum of the expected errors.
         self.scatter, self.expected_loss = np.zeros((n, n)), 0.0
         self.count, self.weight = 0, 0.0
-        self.batch_rows = max(2**16 // (n * n + 256), 1)
+        self.batch_rows, self.scoring_rows = max(2**20 // (n * n + 256), 1), 2**12
+
+    logs = property(lambda self: self.W.logs)
+    vectors = property(lambda self: self.W.vectors)
 
     def check(self, X: Rows, y: Array) -> None:
-        rows = np.repeat(np.arange(len(X)), np.diff(X.starts))
-        with np.errstate(over="ignore"):
-            norms = np.sqrt(np.bincount(rows, np.square(X.stored() / self.radius), len(X)))
-        if (long := np.flatnonzero(norms > 1 + 1e-6)).size:
-            cause = f"the row has length {norms[long[0]] * self.radius:g}, which is more than radius={self.radius:g}"
+        lengths, radius = row_lengths(X), self.W.radius
+        if (long := np.flatnonzero(lengths > radius * (1 + 1e-6))).size:
+            cause = f"the row has length {lengths[long[0]]:g}, which is more than radius={radius:g}"
             raise RowError(long[0], f"{cause}. Raise the radius, or scale the rows")
 
     def run(self, batch: Batch, learn: bool) -> None:
-        X = batch.X.to_dense(len(self.logs))
+        X, weights = batch.X.to_dense(len(self.logs)), batch.weight
         if not learn:
-            self._score(X, batch.scores)
-        for t, x in enumerate(X if learn else ()):
-            self._score(x, batch.scores[t])
-            if (weight := float(batch.weight[t])) > 0:
-                self.expected_loss += weight * float(batch.scores[t, 1])
-                self.count, self.weight = self.count + 1, self.weight + weight
-                if x.any():
-                    self._learn(x, weight)
+            shares = np.zeros((len(self.logs), 2))
+            shares[self._discarded(), 0], shares[:, 1] = 1.0, self.W.d * np.exp(self.logs)
+            np.matmul(np.square(Z := X @ self.vectors, out=Z), shares, out=batch.scores)
+            return
+        counts = np.cumsum(np.append(self.count, weights > 0)).tolist()
+        _learn(self.W, X, weights, np.array(list(map(self._chance, counts[:-1]))), batch.scores)
+        self.scatter += X.T * weights @ X
+        self.expected_loss += float(weights @ batch.scores[:, 1])
+        if counts[-1] // _PERIOD > self.count // _PERIOD:
+            self.vectors[:] = orthonormalized(self.vectors)
+        self.count, self.weight = counts[-1], self.weight + float(weights.sum())
 
-    def _score(self, X: Array, scores: Array) -> None:
-        shares = np.zeros((len(self.logs), 2))
-        shares[self._draw(), 0], shares[:, 1] = 1.0, self.d * np.exp(self.logs)
-        scores[...] = np.square(X @ self.vectors) @ shares
+    def _chance(self, count: int) -> float:
+        """The draw follows from the seed and the count, so that it needs no state."""
+        return np.random.default_rng([self.seed, count]).random()
 
-    def _learn(self, x: Array, weight: float) -> None:
-        self.scatter += weight * np.outer(x, x)
-        x = x / self.radius
-        logs, self.vectors = decompose(recompose(self.logs, self.vectors) - self.rate * weight * np.outer(x, x))
-        self.logs = cap_log_weights(logs, 1 / self.d)
-        if self.share:
-            self.logs = np.logaddexp(self.logs + math.log1p(-self.share), math.log(self.share / len(x)))
-
-    def _draw(self) -> Array:
-        """The eigenvectors to discard. The draw follows from the seed and the count, so that it needs no state."""
-        weights, chance = np.exp(self.logs), np.random.default_rng([self.seed, self.count]).random()
-        order = np.argsort(-weights, kind="stable")
-        _draw_corner(weights, order, self.d, chance)
-        return order[: self.d]
+    def _discarded(self) -> Array:
+        _draw(self.W, self._chance(self.count))
+        return self.W.order[: self.W.d]
 
     def density(self) -> Array:
         return recompose(np.exp(self.logs), self.vectors)
 
     def subspace(self) -> Subspace:
-        frame = np.delete(self.vectors.T, self._draw(), axis=0)
+        frame = np.delete(self.vectors.T, self._discarded(), axis=0)
         return Subspace.spanned(np.zeros(len(self.logs)), frame, self.scatter / (self.weight or 1.0))

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, direct, dot, four_dots, inlined, scratch, shared
-from winnow.learners.batch import Batch
+from winnow.learners.batch import Batch, Rows
 
 #: The share of its past that each running mean and covariance forgets with each row.
 RATES = np.array([0, 1 / 2048, 1 / 256, 1 / 48, 1 / 8])
@@ -66,6 +66,32 @@ def _orthogonalise(x: Array, basis: Array, count: int, coordinates: Array) -> fl
             return after
         before = after
     return 0.0
+
+
+@inlined
+def _centre(X: Rows, t: int, origin: Array, x: Array) -> float:
+    """Make x row t less the origin, and give its squared norm."""
+    slots, values = X.row(t)
+    _assign_multiple(x, -1.0, origin, len(x))
+    if X.dense:
+        _add_multiple(x, 1.0, values, len(values))
+    else:
+        for i in range(len(slots)):
+            x[slots[i]] += values[i]
+    return dot(x, x)
+
+
+@compiled
+def reconstruct(batch: Batch, mean: Array, components: Array, x: Array, z: Array) -> int:
+    """Score rows by their squared distance from a fixed subspace. Returns the number done before any overflows."""
+    for t in range(len(batch.y)):
+        error = whole = _centre(batch.X, t, mean, x)
+        if not whole < 1e300:
+            return t
+        for i in range(len(components)):
+            error -= dot(components[i], x) ** 2
+        batch.scores[t, 0] = error if error > 1e-4 * whole else _orthogonalise(x, components, len(components), z)
+    return len(batch.y)
 
 
 class Sketch(Struct):
@@ -229,14 +255,7 @@ def track(sketch: Sketch, batch: Batch, first: int, learn: bool, compressed: boo
                 sketch.iterate(expert)
         if t == len(batch.y) or sketch.size == len(sketch.basis):
             return t
-        slots, values = batch.X.row(t)
-        _assign_multiple(x, -1.0, anchor, len(x))
-        if batch.X.dense:
-            _add_multiple(x, 1.0, values, len(values))
-        else:
-            for i in range(len(slots)):
-                x[slots[i]] += values[i]
-        if not dot(x, x) < 1e300:
+        if not _centre(batch.X, t, anchor, x) < 1e300:
             return t
         learns = learn and batch.weight[t] > 0
         if learns and sketch.count == 0:

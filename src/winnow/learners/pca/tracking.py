@@ -10,19 +10,21 @@ from winnow.errors import ModelFileError, RowError
 from winnow.learners.arrays import padded
 from winnow.learners.base import State
 from winnow.learners.batch import Batch, Rows
-from winnow.learners.pca.base import Subspace, SubspaceLearner
-from winnow.learners.pca.sketch import BLENDS, EXPERTS, RATES, Sketch, track
+from winnow.learners.pca.base import Subspace, SubspaceLearner, orthonormalized
+from winnow.learners.pca.sketch import BLENDS, EXPERTS, RATES, Sketch, reconstruct, track
 from winnow.limits import require_memory
 from winnow.matrices import eigendecomposition
 
 _NO_ROWS = Batch(Rows.from_dense(np.zeros((0, 1))), np.zeros(0), np.zeros(0), np.zeros(0), np.zeros((0, 1)))
+# From this many rows on, scoring them is worth working out the components.
+_MANY = 256
 
 
 class Tracker(SubspaceLearner):
     """Each row adds a direction to the basis. When that is full, it is cut back to the directions that matter."""
 
     saved = ("sketch",)
-    batch_rows = 2**11
+    batch_rows, scoring_rows = 2**11, 2**14
 
     def __init__(self, k: int, n: int | None) -> None:
         self.k, self.width = k, 0
@@ -48,7 +50,11 @@ class Tracker(SubspaceLearner):
 
     def run(self, batch: Batch, learn: bool) -> None:
         sketch = self.sketch
-        done = track(sketch, batch, 0, learn, False)
+        if not learn and len(batch) >= _MANY:
+            mean, components, *_ = self.subspace()
+            done = reconstruct(batch, mean, np.ascontiguousarray(components), np.empty(self.width), np.empty(self.k))
+        else:
+            done = track(sketch, batch, 0, learn, False)
         while sketch.size == len(sketch.basis):
             self._compress(sketch.basis, sketch.means, sketch.covariances, sketch.frames)
             done = track(sketch, batch, done, learn, True)
@@ -72,8 +78,7 @@ class Tracker(SubspaceLearner):
         sketch.size, sketch.means[:], sketch.covariances[:], sketch.frames[:] = size, 0, 0, 0
         sketch.means[:, :size], sketch.frames[..., :size] = means, frames
         sketch.covariances[:, :size, :size] = covariances
-        # A Newton step towards orthonormal rows keeps rounding from building up.
-        np.matmul(1.5 * np.eye(size) - 0.5 * (basis @ basis.T), basis, out=sketch.basis[:size])
+        sketch.basis[:size] = orthonormalized(basis)
 
     def subspace(self) -> Subspace:
         key = self.sketch.count, self.width
