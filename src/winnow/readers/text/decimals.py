@@ -8,10 +8,14 @@ from winnow._jit.words import at, byte_at, fused, lowest_bit, shifted, times, wo
 PLUS, MINUS, POINT, ZERO, LOWER_E = b"+-.0e"
 _EACH = 0x0101010101010101
 _HIGH_NIBBLES, _LOW_NIBBLES, _SIXES, _ZEROS, _LOWER_CASE = ~(15 * _EACH), *(k * _EACH for k in (15, 6, ZERO, 32))
+_POINTS = (POINT ^ ZERO) * _EACH
 _NAN, _INF, _INFINITY = (int.from_bytes(word, "little") for word in (b"nan", b"inf", b"infinity"))
 
 _TENS = 10 ** np.arange(19, dtype=np.int64)
 _EXACT_TENS = np.array([float(10**power) for power in range(23)])
+_LAST_BYTES = np.array([2**64 - 2 ** (8 * max(8 - size, 0)) for size in range(10)], np.uint64).view(np.int64)
+#: By sign, and by the byte of the last eight that is the point.
+_DIVISORS = np.array([sign * 10.0 ** max(7 - place, 0) for sign in (1, -1) for place in range(9)])
 _LEAST_POWER, _GREATEST_POWER, _SHIFT = -350, 310, 2.0**256
 
 
@@ -34,7 +38,11 @@ def _count_digits(word: int) -> int:
 @inlined
 def _value(word: int, count: int) -> int:
     """Of the first `count` bytes of a word, which are digits."""
-    x = shifted(shifted(word ^ _ZEROS, 32 - 4 * count), 32 - 4 * count)
+    return _eight_digits(shifted(shifted(word ^ _ZEROS, 32 - 4 * count), 32 - 4 * count))
+
+
+@inlined
+def _eight_digits(x: int) -> int:
     x = (times(x, 10 * 2**8 + 1) >> 8) & 0x00FF00FF00FF00FF
     x = (times(x, 100 * 2**16 + 1) >> 16) & 0x0000FFFF0000FFFF
     return times(x, 10_000 * 2**32 + 1) >> 32
@@ -87,16 +95,17 @@ def inline_number(text: Array, start: int, end: int) -> float:
     first = byte_at(text, start)
     if end - start == 1 and is_digit(first):
         return float(first - ZERO)
-    begin = start + (first == MINUS)
-    if end - begin <= 9:
-        word = word_at(text, begin)
-        before = _count_digits(word)
-        if before < 8:
-            # Close the gap that a point leaves.
-            has_point, after = byte_at(text, begin + before) == POINT, shifted(-1, 8 * before)
-            word, count = (word & ~after) | (word_at(text, begin + has_point) & after), end - begin - has_point
-            if (_count_digits(word) == count) & (count > 0):
-                return (-1.0 if first == MINUS else 1.0) * _value(word, count) / _EXACT_TENS[at(count - before)]
+    size = end - start - (first == MINUS)
+    if (size <= 9) & (size > 0) & (end >= 9):
+        # Reading back from the end lets both loads start at once. Of the bytes of a number, only a point has bit 4.
+        word = (word_at(text, end - 8) ^ _ZEROS) & _LAST_BYTES[at(size)]
+        earlier, points = (word_at(text, end - 9) ^ _ZEROS) & _LAST_BYTES[at(size - 1)], word & 16 * _EACH
+        has_point, ones = points != 0, points >> 4
+        moved = shifted(points, 4) - has_point
+        digits = (word & ~moved) | (earlier & moved)
+        faults = (((digits & _LOW_NIBBLES) + _SIXES | digits) & _HIGH_NIBBLES) | ((word ^ _POINTS) & times(ones, 255))
+        if (faults == 0) & (size - has_point <= 8) & (size > has_point):
+            return _eight_digits(digits) / _DIVISORS[at(9 * (first == MINUS) + (lowest_bit(points) >> 3))]
     return number(text, start, end)
 
 
