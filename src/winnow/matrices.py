@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from winnow._jit import Array, add, compiled, larger
+from winnow._jit import Array, add, compiled, larger, prefetch
 from winnow.errors import DataError, RowError
 
 #: Eigenvalues below this share of the largest count as zero.
 RANK_TOLERANCE = 1e-12
 #: An instance may differ from its adjoint by this share of its largest entry, as after arithmetic in float32.
 SYMMETRY_TOLERANCE = 1e-5
+_AHEAD = 1024  # Entries.
 
 
 def adjoint(A: Any) -> Array:
@@ -198,6 +199,8 @@ def _probe(X: Array, r: Array, products: Array, suspect: Array) -> None:
             left[j] = 0.0
         for i in range(len(r)):
             row, r_i, total = X[t, i], r[i], 0.0
+            for j in range(0, len(r), 8):
+                prefetch(row, j + _AHEAD)
             for j in range(len(r)):
                 total = add(total, row[j] * r[j])
                 left[j] += r_i * row[j]

@@ -23,7 +23,7 @@ def padded(array: Array, *shape: int) -> Array:
     """`array` with zeros added, up to this shape."""
     if array.shape == shape:
         return array
-    larger = np.zeros(shape, array.dtype)
+    larger = aligned_zeros(shape, array.dtype)
     larger[tuple(map(slice, array.shape))] = array
     return larger
 

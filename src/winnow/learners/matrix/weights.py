@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, compiled, dot, inlined
+from winnow._jit import Array, compiled, dot, inlined, prefetch
 from winnow.errors import ModelFileError
 from winnow.geometry import Euclidean, Geometry
 from winnow.learners.arrays import with_outputs
@@ -153,6 +153,8 @@ def inner(W: Array, X: Array, parts: int) -> float:
     """tr(WᵀX), from lower triangles with `parts` floats to an entry, or from whole real matrices if `parts` is 0."""
     total = 0.0
     for i in range(len(W)):
+        for j in range(0, (i + 4) * parts, 8):  # The processor's own guesses stop at the gaps between the rows.
+            prefetch(X[i], 4 * X.shape[1] + j)
         if parts == 0:
             total += dot(W[i], X[i])
         else:

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from winnow._jit import Array, Struct, compiled, direct, dot, four_dots, inlined, scratch, shared
+from winnow.learners.arrays import aligned_zeros, padded
 from winnow.learners.batch import Batch, Rows
 
 #: The share of its past that each running mean and covariance forgets with each row.
@@ -125,10 +126,10 @@ class Sketch(Struct):
         return cls(
             anchor=np.zeros(k),
             basis=np.eye(room, k),
-            means=np.zeros((rates, room)),
-            covariances=np.zeros((rates, room, room)),
+            means=aligned_zeros((rates, room)),
+            covariances=aligned_zeros((rates, room, room)),
             lost=np.zeros(rates),
-            frames=np.tile(np.eye(k, room), (experts, 1, 1)),
+            frames=padded(np.tile(np.eye(k), (experts, 1, 1)), experts, k, room),
             behind=np.zeros(experts),
             size=k,
             count=0,
@@ -137,10 +138,10 @@ class Sketch(Struct):
             rates=RATES,
             blends=BLENDS,
             x=np.zeros(k),
-            z=np.zeros(room),
-            offset=np.zeros(room),
+            z=aligned_zeros((room,)),
+            offset=aligned_zeros((room,)),
             losses=np.zeros(experts),
-            blend=np.zeros((room, room)),
+            blend=aligned_zeros((room, room)),
             jitter=2e-4 * np.sin(np.arange(1.0, k * room + 1) ** 2).reshape(room, k).T.copy(),
         )
 

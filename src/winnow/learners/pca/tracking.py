@@ -7,7 +7,7 @@ import numpy as np
 
 from winnow._jit import Array
 from winnow.errors import ModelFileError, RowError
-from winnow.learners.arrays import padded
+from winnow.learners.arrays import aligned_zeros, padded
 from winnow.learners.base import State
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.pca.base import Subspace, SubspaceLearner, orthonormalized
@@ -45,7 +45,7 @@ class Tracker(SubspaceLearner):
                 width = 1 << (width - 1).bit_length()
             what = f"A basis for {self.k:,} components of {width:,} features"
             require_memory(16 * len(sketch.basis) * width, what, "Lower n_components, or hash features with `bits`.")
-            sketch.anchor, sketch.x = padded(sketch.anchor, width), np.zeros(width)
+            sketch.anchor, sketch.x = padded(sketch.anchor, width), aligned_zeros((width,))
             sketch.basis = padded(sketch.basis, len(sketch.basis), width)
 
     def run(self, batch: Batch, learn: bool) -> None:
