@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA, IncrementalPCA
 import winnow
 from winnow import OnlinePCA, progressive
 from winnow.errors import DataError, ModelFileError, SettingError
+from winnow.learners.pca.bases import strongest
 
 
 def spiked(rng, rows, n=60, k=4, noise=0.3):
@@ -121,3 +122,11 @@ def test_refusals(rng):
     learner = OnlinePCA().fit(spiked(rng, 10)).model_.learner
     with pytest.raises(ModelFileError):
         learner.restore({"sketch": learner.state()["sketch"] | {"size": 10**6}})
+
+
+@pytest.mark.parametrize("rank", [0, 3, 12, 30])
+def test_the_strongest_directions_are_orthonormal_and_hold_nearly_the_most_variance(rng, rank):
+    F = rng.standard_normal((30, rank)) * 0.7 ** np.arange(rank)
+    top, values = strongest(F @ F.T, 12), np.linalg.eigvalsh(F @ F.T)
+    assert top @ top.T == pytest.approx(np.eye(12), abs=1e-13)
+    assert np.square(F - top.T @ top @ F).sum() <= 1.2 * values[:-12].sum() + 1e-12

@@ -10,8 +10,8 @@ from winnow.errors import DataError
 from winnow.estimators.base import Estimator, _one_row
 from winnow.features.screening import screen
 from winnow.learners.pca import recipes
-from winnow.learners.pca.base import Subspace
 from winnow.learners.pca.capped import CappedPCA
+from winnow.learners.pca.subspace import Subspace
 
 
 class OnlinePCA(recipes.OnlinePCA, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):

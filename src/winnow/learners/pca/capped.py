@@ -8,8 +8,9 @@ from winnow._jit import Array, Struct, compiled, dot, exp, shared
 from winnow.errors import RowError
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.lengths import row_lengths
-from winnow.learners.pca.base import Subspace, SubspaceLearner, orthonormalized
+from winnow.learners.pca.bases import straightened
 from winnow.learners.pca.rank_one import RankOne
+from winnow.learners.pca.subspace import Subspace, SubspaceLearner
 from winnow.limits import require_memory
 from winnow.matrices import recompose
 from winnow.projections import capping_shift
@@ -144,7 +145,7 @@ class CappedPCA(SubspaceLearner):
         self.scatter += X.T * weights @ X
         self.expected_loss += float(weights @ batch.scores[:, 1])
         if counts[-1] // _PERIOD > self.count // _PERIOD:
-            self.vectors[:] = orthonormalized(self.vectors)
+            self.vectors[:] = straightened(self.vectors)
         self.count, self.weight = counts[-1], self.weight + float(weights.sum())
 
     def _chance(self, count: int) -> float:

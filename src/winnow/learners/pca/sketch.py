@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, direct, dot, four_dots, inlined, scratch, shared
+from winnow._jit import Array, Struct, compiled, direct, dot, four_dots, inlined, scratch
 from winnow.learners.arrays import aligned_zeros, padded
 from winnow.learners.batch import Batch, Rows
+from winnow.learners.pca.bases import add_multiple, assign_multiple, orthogonalise, orthonormalise_row
 
 #: The share of its past that each running mean and covariance forgets with each row.
 RATES = np.array([0, 1 / 2048, 1 / 256, 1 / 48, 1 / 8])
@@ -32,50 +33,12 @@ HANDICAP = 0.5
 
 
 @inlined
-def _add_multiple(target: Array, factor: float, source: Array, length: int) -> None:
-    for i in range(length):
-        target[i] += factor * source[i]
-
-
-@inlined
-def _assign_multiple(target: Array, factor: float, source: Array, length: int) -> None:
-    for i in range(length):
-        target[i] = factor * source[i]
-
-
-@shared
-def _orthogonalise(x: Array, basis: Array, count: int, coordinates: Array) -> float:
-    """Move the part of x along the first rows of `basis` into `coordinates`. Returns the squared norm of the rest."""
-    for i in range(len(coordinates)):
-        coordinates[i] = 0.0
-    before = dot(x, x)
-    for _ in range(2):
-        for i in range(0, count - 3, 4):
-            a, b, c, d = basis[i], basis[i + 1], basis[i + 2], basis[i + 3]
-            p, q, r, s = parts = four_dots(x, a, b, c, d)
-            for j in range(4):
-                coordinates[i + j] += parts[j]
-            for j in range(len(x)):
-                x[j] -= (p * a[j] + q * b[j]) + (r * c[j] + s * d[j])
-        for i in range(count // 4 * 4, count):
-            along = dot(basis[i], x)
-            coordinates[i] += along
-            _add_multiple(x, -along, basis[i], len(x))
-        after = dot(x, x)
-        # What is left after much cancellation is not orthogonal yet. If it cancels again, it was only rounding.
-        if not after <= before / 256:
-            return after
-        before = after
-    return 0.0
-
-
-@inlined
 def _centre(X: Rows, t: int, origin: Array, x: Array) -> float:
     """Make x row t less the origin, and give its squared norm."""
     slots, values = X.row(t)
-    _assign_multiple(x, -1.0, origin, len(x))
+    assign_multiple(x, -1.0, origin, len(x))
     if X.dense:
-        _add_multiple(x, 1.0, values, len(values))
+        add_multiple(x, 1.0, values, len(values))
     else:
         for i in range(len(slots)):
             x[slots[i]] += values[i]
@@ -91,7 +54,7 @@ def reconstruct(batch: Batch, mean: Array, components: Array, x: Array, z: Array
             return t
         for i in range(len(components)):
             error -= dot(components[i], x) ** 2
-        batch.scores[t, 0] = error if error > 1e-4 * whole else _orthogonalise(x, components, len(components), z)
+        batch.scores[t, 0] = error if error > 1e-4 * whole else orthogonalise(x, components, len(components), z)
     return len(batch.y)
 
 
@@ -155,9 +118,9 @@ class Sketch(Struct):
     def error(self, expert: int) -> float:
         """The squared distance of the point z from an expert's subspace."""
         offset, frame = self.offset, self.frames[expert]
-        _assign_multiple(offset, 1.0, self.z, len(offset))
+        assign_multiple(offset, 1.0, self.z, len(offset))
         for r in range(len(self.rates)):
-            _add_multiple(offset, -self.blends[expert, r], self.means[r], len(offset))
+            add_multiple(offset, -self.blends[expert, r], self.means[r], len(offset))
         error = dot(offset, offset)
         for i in range(len(frame)):
             along = dot(frame[i], offset)
@@ -175,7 +138,7 @@ class Sketch(Struct):
         z, offset = self.z, self.offset
         if outside > 1e-26 * dot(z, z):
             z[self.size] = math.sqrt(outside)
-            _assign_multiple(self.basis[self.size], 1 / z[self.size], self.x, len(self.x))
+            assign_multiple(self.basis[self.size], 1 / z[self.size], self.x, len(self.x))
             self.size += 1
         self.rein_in()
         self.count += 1
@@ -224,7 +187,7 @@ class Sketch(Struct):
                 blend[i, j] = 0.0
             for r in range(len(self.rates)):
                 if self.blends[expert, r] > 0:
-                    _add_multiple(blend[i], self.blends[expert, r] / trace, self.covariances[r, i], room)
+                    add_multiple(blend[i], self.blends[expert, r] / trace, self.covariances[r, i], room)
         axis = 0
         for i in range(len(frame)):
             row = frame[i]
@@ -236,12 +199,7 @@ class Sketch(Struct):
                 row[j], row[j + 1], row[j + 2], row[j + 3] = four_dots(start, a, b, c, d)
             for j in range(self.size, room):
                 row[j] = 0.0
-            norm = _orthogonalise(row, frame, i, start)
-            while not norm > 1e-28 and axis < self.size:  # The data has too few directions, so any will do.
-                for j in range(room):
-                    row[j] = j == axis
-                norm, axis = _orthogonalise(row, frame, i, start), axis + 1
-            _assign_multiple(row, 1 / math.sqrt(norm), row, room)
+            axis = orthonormalise_row(frame, i, self.size, axis, start)
 
 
 @direct
@@ -260,8 +218,8 @@ def track(sketch: Sketch, batch: Batch, first: int, learn: bool, compressed: boo
             return t
         learns = learn and batch.weight[t] > 0
         if learns and sketch.count == 0:
-            _assign_multiple(anchor, 1.0, x, len(x))
-        outside = _orthogonalise(x, sketch.basis, sketch.size, sketch.z)
+            assign_multiple(anchor, 1.0, x, len(x))
+        outside = orthogonalise(x, sketch.basis, sketch.size, sketch.z)
         batch.scores[t, 0] = outside + sketch.error(sketch.leader())
         if learns and sketch.count == 0:
             sketch.count, sketch.weight = 1, batch.weight[t]

@@ -10,8 +10,9 @@ from winnow.errors import ModelFileError, RowError
 from winnow.learners.arrays import aligned_zeros, padded
 from winnow.learners.base import State
 from winnow.learners.batch import Batch, Rows
-from winnow.learners.pca.base import Subspace, SubspaceLearner, orthonormalized
+from winnow.learners.pca.bases import straightened, strongest
 from winnow.learners.pca.sketch import BLENDS, EXPERTS, RATES, Sketch, reconstruct, track
+from winnow.learners.pca.subspace import Subspace, SubspaceLearner
 from winnow.limits import require_memory
 from winnow.matrices import eigendecomposition
 
@@ -69,8 +70,8 @@ class Tracker(SubspaceLearner):
         means = means - means[0]
         # More weight on the other experts would let passing noise push out the leader's spare directions.
         blend = 0.99 * BLENDS[sketch.leader()] + 0.01 * BLENDS.mean(axis=0)
-        importance = np.tensordot(blend, covariances, 1) + (means.T * blend) @ means
-        top = eigendecomposition(importance)[1][: min(self.kept, len(sketch.basis) - 1)].copy()
+        importance = (blend @ covariances.reshape(len(blend), -1)).reshape(len(basis), -1) + (means.T * blend) @ means
+        top = strongest(importance, min(self.kept, len(sketch.basis) - 1, len(basis)))
         size, basis = len(top), top @ basis
         sketch.lost += np.einsum("rii->r", covariances)
         means, covariances, frames = means @ top.T, top @ covariances @ top.T, frames @ top.T
@@ -78,7 +79,7 @@ class Tracker(SubspaceLearner):
         sketch.size, sketch.means[:], sketch.covariances[:], sketch.frames[:] = size, 0, 0, 0
         sketch.means[:, :size], sketch.frames[..., :size] = means, frames
         sketch.covariances[:, :size, :size] = covariances
-        sketch.basis[:size] = orthonormalized(basis)
+        sketch.basis[:size] = basis if sketch.count // len(sketch.basis) % 8 else straightened(basis)
 
     def subspace(self) -> Subspace:
         key = self.sketch.count, self.width

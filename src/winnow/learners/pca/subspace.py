@@ -28,11 +28,6 @@ class Subspace(NamedTuple):
         return cls(mean, axes * signs[:, None], np.maximum(variances, 0.0), float(np.trace(covariance)))
 
 
-def orthonormalized(rows: Array) -> Array:
-    """A Newton step towards orthonormal rows, which keeps rounding from building up."""
-    return (1.5 * np.eye(len(rows)) - 0.5 * (rows @ rows.T)) @ rows
-
-
 class SubspaceLearner(Learner):
     """A learner whose first score, which is its prediction and its loss, is the squared reconstruction error."""
 
