@@ -144,7 +144,11 @@ def test_memory_is_bounded_and_keeps_a_rare_class(rng):
     X[:5], y[:5] = rng.standard_normal((5, 2)) - 9, 2
     model = AutoMatrixClassifier().fit(X, y)
     near = model.model_.learner.near
-    assert len(near.units) == 4000 and (near.columns == near.units.T).all()
+    assert len(near.units) == 4000 and (np.hstack(near.cosines.tiles) == near.units.T).all()
+    for c in range(len(near.sizes)):
+        assert (
+            near.order[near.bounds[c] : near.bounds[c + 1]].tolist() == np.flatnonzero(near.labels == c)[::-1].tolist()
+        )
     assert model.predict([[-9.0, -9.0]]) == [2]
 
 

@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA, IncrementalPCA
 import winnow
 from winnow import OnlinePCA, progressive
 from winnow.errors import DataError, ModelFileError, SettingError
-from winnow.learners.pca.bases import strongest
+from winnow.learners.bases import strongest
 
 
 def spiked(rng, rows, n=60, k=4, noise=0.3):

@@ -4,13 +4,23 @@ import numpy as np
 
 from winnow._jit import Array, shared
 from winnow._jit.vectors import load, store
+from winnow.learners.bases import strongest
 from winnow.matrices import eigendecomposition
 
 
-def principal_rows(A: Array, count: int) -> tuple[Array, Array]:
-    """The `count` largest eigenvalues of AᵀA, or all that are positive, and their eigenvectors as rows."""
+def principal_rows(A: Array, count: int, roughly: bool = False) -> tuple[Array, Array]:
+    """The `count` largest eigenvalues of AᵀA, or all that are positive, and their eigenvectors as rows.
+
+    If `roughly`, they are sought only within the span that `strongest` gives.
+    """
     wide = len(A) < A.shape[1]
-    values, vectors = eigendecomposition(A @ A.T if wide else A.T @ A)
+    gram = A @ A.T if wide else A.T @ A
+    if roughly and len(gram) > 1.5 * count:
+        span = strongest(gram, count)
+        values, vectors = eigendecomposition(span @ gram @ span.T)
+        vectors = vectors @ span
+    else:
+        values, vectors = eigendecomposition(gram)
     count = int(np.count_nonzero(values[:count] > 1e-14 * values[0]))
     values, vectors = values[:count], np.ascontiguousarray(vectors[:count])
     return values, vectors @ A / np.sqrt(values)[:, None] if wide else vectors

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from winnow._jit import Array, Struct, scratch
+from winnow._jit import Array, Struct, add, scratch
 from winnow.learners.arrays import pad_fields, padded
 from winnow.learners.auto_matrix.algebra import principal_rows, products
 
@@ -58,9 +58,8 @@ class ClassSubspaces(Struct):
             sharp, soft, variance = 1.0, 1.0, 1e-6
             for i in range(rank):
                 part = along[i] * along[i] * spectrum[i]
-                sharp -= part / (spectrum[i] + ridge)
-                soft -= part / (spectrum[i] + 16 * ridge)
-                variance += part
+                sharp = add(sharp, -part / (spectrum[i] + ridge))
+                soft, variance = add(soft, -part / (spectrum[i] + 16 * ridge)), add(variance, part)
             gaps[c, 0], gaps[c, 1], gaps[c, 2] = sharp, soft, 1 / variance
             gaps[c, 3] = length * (length - 2 * along[rank]) + self.centre_norms[c]
 
@@ -96,7 +95,7 @@ class ClassSubspaces(Struct):
         return columns[:rank] * np.sqrt(self.spectra[label, :rank, None]), columns[-1]
 
     def _set(self, label: int, factor: Array, centre: Array) -> None:
-        values, vectors = principal_rows(factor, self.spectra.shape[1])
+        values, vectors = principal_rows(factor, self.spectra.shape[1], roughly=True)
         columns, self.spectra[label] = self._columns(label), 0.0
         columns[: len(values)], self.spectra[label, : len(values)] = vectors, values
         columns[-1], self.centre_norms[label] = centre, centre @ centre

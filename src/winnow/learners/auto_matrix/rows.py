@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, scratch
+from winnow._jit import Array, Struct, compiled, log, scratch
 from winnow.errors import ModelFileError
 from winnow.learners.auto_matrix.class_subspaces import RANK, ClassSubspaces
+from winnow.learners.auto_matrix.cosines import QUERIES
 from winnow.learners.auto_matrix.mixer import Mixer
 from winnow.learners.auto_matrix.neighbours import Neighbours
 from winnow.learners.base import Learner, State
@@ -41,10 +42,11 @@ class Query(Struct):
     size: int = scratch(default=0)
     length: float = scratch(default=0.0)
 
-    def take(self, slots: Array, values: Array, dense: bool, learns: bool) -> None:
-        size, peak, total = 0, 0.0, 0.0
+    def take(self, X: Rows, t: int, learns: bool) -> tuple[Array, Array]:
+        """Gives the slots and the values of the unit vector."""
+        (slots, values), size, peak, total = X.row(t), 0, 0.0, 0.0
         for i in range(len(values)):
-            self.slots[size], self.values[size] = i if dense else slots[i], values[i]
+            self.slots[size], self.values[size] = i if X.dense else slots[i], values[i]
             size += abs(values[i]) > 1e-300
             peak = max(peak, abs(values[i]))
         for i in range(size):
@@ -56,6 +58,7 @@ class Query(Struct):
         if learns and size and self.unit == 0:
             self.unit = peak
         self.size, self.length = size, min(peak / self.unit, 1e100) / scale if size and self.unit else 0.0
+        return self.slots[:size], self.values[:size]
 
 
 @compiled
@@ -65,13 +68,16 @@ def _run(
     """Run from row `first`. Returns the next row, and whether the class of the one before is due to take in rows."""
     opinions = mixer.opinions
     for t in range(first, len(batch.y)):
+        if (t - first) % QUERIES == 0:
+            near.cosines.clear()
+            for q in range(min(QUERIES, len(batch.y) - t)):
+                near.cosines.ask(q, *query.take(batch.X, t + q, False))
+            near.cosines.compare(near.count)
         learns = learn and batch.weight[t] > 0 and not math.isnan(batch.y[t])
-        slots, values = batch.X.row(t)
-        query.take(slots, values, batch.X.dense, learns)
-        slots, values = query.slots[: query.size], query.values[: query.size]
+        (slots, values), cosines = query.take(batch.X, t, learns), near.cosines.table[(t - first) % QUERIES]
         classes.measure(slots, values, query.length, opinions)
-        near.search(slots, values, query.length)
-        near.fit_subspaces()
+        near.search(cosines, query.length)
+        near.fit_subspaces(cosines)
         near.vote(opinions[:, _GAPS:], mixer.count)
         for c in range(len(opinions)):
             opinions[c, 4], opinions[c, 5] = near.sines[c], near.distances[c]
@@ -83,7 +89,7 @@ def _run(
                     floor, known = floor + max(opinions[c, e], 0.0), known + 1
             floor = floor / (20 * max(known, 1)) + 1e-300
             for c in range(len(opinions)):
-                opinions[c, e] = -math.log(floor + min(max(opinions[c, e], 0.0), 1e3 * floor))
+                opinions[c, e] = -log(floor + min(max(opinions[c, e], 0.0), 1e3 * floor))
         if query.size == 0:
             for c in range(len(opinions)):
                 for e in range(opinions.shape[1]):
@@ -137,9 +143,7 @@ class RowLearner(Learner):
 
     def _make_room(self, rows: int) -> None:
         if (room := len(self.near.labels)) < min(self.near.count + rows, self.capacity):
-            # An odd number of cache lines keeps the columns from competing for the same few places in the cache.
-            room = max(2 * room, self.near.count + rows) // 16 * 16 + 24
-            self.near.grow(min(room, self.capacity), self.width, self.outputs)
+            self.near.grow(min(max(2 * room, self.near.count + rows), self.capacity), self.width, self.outputs)
 
     def _take_in(self, label: int) -> None:
         near, classes = self.near, self.classes
@@ -193,7 +197,7 @@ class RowLearner(Learner):
         near = self.near
         if not 0 <= near.count <= len(near.labels) or (near.labels >= self.outputs).any():
             raise ModelFileError("The saved rows do not fit the learner.")
-        near.columns = near.units.T.copy()
+        near.index()
 
 
 @compiled

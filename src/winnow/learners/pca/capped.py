@@ -6,9 +6,9 @@ import numpy as np
 
 from winnow._jit import Array, Struct, compiled, dot, exp, shared
 from winnow.errors import RowError
+from winnow.learners.bases import straightened
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.lengths import row_lengths
-from winnow.learners.pca.bases import straightened
 from winnow.learners.pca.rank_one import RankOne
 from winnow.learners.pca.subspace import Subspace, SubspaceLearner
 from winnow.limits import require_memory

@@ -9,8 +9,8 @@ import numpy as np
 
 from winnow._jit import Array, Struct, compiled, direct, dot, four_dots, inlined, scratch
 from winnow.learners.arrays import aligned_zeros, padded
+from winnow.learners.bases import add_multiple, assign_multiple, orthogonalise, orthonormalise_row
 from winnow.learners.batch import Batch, Rows
-from winnow.learners.pca.bases import add_multiple, assign_multiple, orthogonalise, orthonormalise_row
 
 #: The share of its past that each running mean and covariance forgets with each row.
 RATES = np.array([0, 1 / 2048, 1 / 256, 1 / 48, 1 / 8])

@@ -9,8 +9,8 @@ from winnow._jit import Array
 from winnow.errors import ModelFileError, RowError
 from winnow.learners.arrays import aligned_zeros, padded
 from winnow.learners.base import State
+from winnow.learners.bases import straightened, strongest
 from winnow.learners.batch import Batch, Rows
-from winnow.learners.pca.bases import straightened, strongest
 from winnow.learners.pca.sketch import BLENDS, EXPERTS, RATES, Sketch, reconstruct, track
 from winnow.learners.pca.subspace import Subspace, SubspaceLearner
 from winnow.limits import require_memory
