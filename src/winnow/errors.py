@@ -1,11 +1,10 @@
 """What can go wrong through no fault of the library. The command line prints these without a traceback."""
 
-import contextlib
 import difflib
 import importlib
 import math
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
@@ -33,13 +32,18 @@ class RowError(DataError):
         return f"row {self.row}: {self.cause}"
 
 
-@contextlib.contextmanager
-def rows_from(start: int) -> Iterator[None]:
-    """Count the row of an error from `start`."""
-    try:
-        yield
-    except RowError as error:
-        raise RowError(start + error.row, error.cause) from None
+class rows_from:
+    """Within it, the row of an error is counted from `start`."""
+
+    def __init__(self, start: int) -> None:
+        self.start = start
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, RowError):
+            raise RowError(self.start + error.row, error.cause) from None
 
 
 class LimitError(WinnowError):

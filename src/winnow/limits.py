@@ -8,6 +8,8 @@ from winnow.errors import LimitError
 MAX_CLASSES = 10_000
 MAX_FEATURES = 2**28
 MAX_LINE_BYTES = 2**28
+#: Up to this many bytes, nobody asks how much memory there is.
+SURELY_FITS = 2**24
 
 
 def memory_limit() -> int:
@@ -23,5 +25,5 @@ def memory_limit() -> int:
 
 def require_memory(size: float, what: str, way_out: str) -> None:
     """Refuse `what` at once if its `size` in bytes would not fit."""
-    if size > 2**24 and size > (limit := memory_limit()):
+    if size > SURELY_FITS and size > (limit := memory_limit()):
         raise LimitError(f"{what} would need {size / 1e9:,.1f} GB, and the limit is {limit / 1e9:,.1f} GB. {way_out}")

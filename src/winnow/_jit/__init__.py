@@ -2,13 +2,14 @@
 
 from winnow._jit.arithmetic import add, dot, exp, four_dots, larger, log, log_gamma, prefetch, sinh, x_log_y
 from winnow._jit.functions import bind, compiled, direct, inlined, shared
-from winnow._jit.struct import Array, Part, Struct, scratch
+from winnow._jit.struct import Array, Part, Struct, address, scratch
 
 __all__ = [
     "Array",
     "Part",
     "Struct",
     "add",
+    "address",
     "bind",
     "compiled",
     "direct",

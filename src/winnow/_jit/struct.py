@@ -72,14 +72,17 @@ def _layout(owner: str, forms: tuple[Any, ...]) -> tuple[StructType, Callable[..
     return kind, Packer(codes + "8x").pack
 
 
+def address(array: Array) -> int:
+    """`array.ctypes.data`, in a fifth of the time: NumPy's ABI puts it right after the object's header."""
+    return ctypes.c_int64.from_address(id(array) + object.__basicsize__).value
+
+
 def _inspect(value: Any) -> tuple[Any, tuple[int, ...]]:
     """The form and the words of an array, a dict or a struct. Compiled code does not see other fields."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
         if not value.flags.c_contiguous:
             raise TypeError("A struct's arrays must be C-contiguous")
-        # This is `value.ctypes.data`, in a fifth of the time: NumPy's ABI puts it right after the object's header.
-        address = ctypes.c_int64.from_address(id(value) + object.__basicsize__).value
-        return (value.dtype, value.ndim), (address, *value.shape)
+        return (value.dtype, value.ndim), (address(value), *value.shape)
     if isinstance(value, Struct):
         return value._type_name, (value._address,)
     return ("dict", (id(value),)) if type(value) is dict else (None, ())
@@ -213,8 +216,8 @@ register_model(StructType)(models.OpaqueModel)
 @unbox(StructType)
 def _unbox(kind: Any, struct: Any, c: Any) -> Any:
     """A struct's only slot, `_address`, lies right after the object's header."""
-    address = c.builder.load(_field_pointer(c.builder, struct, object.__basicsize__ // 8, struct.type))
-    return NativeValue(c.pyapi.long_as_voidptr(address))
+    number = c.builder.load(_field_pointer(c.builder, struct, object.__basicsize__ // 8, struct.type))
+    return NativeValue(c.pyapi.long_as_voidptr(number))
 
 
 @infer_getattr

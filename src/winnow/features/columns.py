@@ -93,13 +93,10 @@ def convert(column: Column, cells: Any, decimal: str = ".") -> tuple[Any, list[i
     """
     if isinstance(cells, np.ndarray) and cells.dtype.kind in {"number": "biuf", "date": "M"}.get(column.kind, ""):
         return np.asarray(cells, np.float64 if column == NUMBER else "M8[us]"), []
-    if isinstance(cells, Texts) and column == CATEGORY:
-        return cells.categories(), []
+    if column == CATEGORY:
+        return (cells if isinstance(cells, Texts) else _as_texts(cells)).categories(), []
     if isinstance(cells, np.ndarray | Texts):
         cells = cells.tolist()
-    if column == CATEGORY:
-        with contextlib.suppress(TypeError):
-            return Texts.of(cells).categories(), []
     if not {str}.issuperset(map(type, cells)):
         if column == NUMBER:
             with contextlib.suppress(TypeError, ValueError, OverflowError):
@@ -109,7 +106,15 @@ def convert(column: Column, cells: Any, decimal: str = ".") -> tuple[Any, list[i
         return numbers(cells, decimal)
     if column.kind == "date":
         return dates.moments(cells, column.date_format)
-    return Texts.of(cells).categories() if column == CATEGORY else categories(cells), []
+    return categories(cells), []
+
+
+def _as_texts(cells: Any) -> Texts:
+    cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
+    try:
+        return Texts.of(cells)
+    except TypeError:
+        return Texts.of(list(map(str, cells)))
 
 
 def complaint(name: str, column: Column, cell: Any, remedy: str = "") -> str:

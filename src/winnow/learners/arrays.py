@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, Struct
-from winnow.limits import require_memory
+from winnow._jit import Array, Struct, address
+from winnow.limits import SURELY_FITS, require_memory
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64, spare: float = 0.0) -> Array:
     """Zeros that begin on a cache line, with a `spare` share more behind them for `lengthened` to hand out."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    require_memory(
-        size, f"A table of {' × '.join(map(str, shape))} numbers", "Hash features with `bits`, or use fewer."
-    )
+    if size > SURELY_FITS:
+        what = f"A table of {' × '.join(map(str, shape))} numbers"
+        require_memory(size, what, "Hash features with `bits`, or use fewer.")
     store = np.zeros(int(size * (1 + spare)) + 64, np.uint8)
-    return np.ndarray(shape, dtype, store, -store.ctypes.data % 64)
+    return np.ndarray(shape, dtype, store, -address(store) % 64)
 
 
 def padded(array: Array, *shape: int) -> Array:
@@ -40,8 +40,8 @@ def lengthened(array: Array, length: int) -> Array:
         return array
     shape, store = (length, *array.shape[1:]), array.base
     if isinstance(store, np.ndarray) and store.dtype == np.uint8 and store.ndim == 1 and array.size:
-        offset = array.ctypes.data - store.ctypes.data
-        if offset == -store.ctypes.data % 64 and offset + math.prod(shape) * array.itemsize <= store.size:
+        offset = address(array) - address(store)
+        if offset == -address(store) % 64 and offset + math.prod(shape) * array.itemsize <= store.size:
             return np.ndarray(shape, array.dtype, store, offset)
     longer = aligned_zeros(shape, array.dtype, spare=1.0 if len(array) else 0.0)
     longer[: len(array)] = array

@@ -4,7 +4,7 @@ import numpy as np
 
 from winnow._jit import Array, Struct, compiled, direct, dot, scratch
 from winnow._jit.words import at
-from winnow.learners.arrays import pad_fields, padded, with_outputs
+from winnow.learners.arrays import aligned_zeros, pad_fields, padded, with_outputs
 from winnow.learners.batch import Batch, Rows
 from winnow.learners.kernels import Kernel
 
@@ -42,7 +42,7 @@ class Expansion(Struct):
         """For blocks of so many rows, and so many columns."""
         self.alpha = padded(self.alpha, len(self.alpha), max(min(room, self.budget), self.alpha.shape[1]))
         pad_fields(self, "k masses columns squares diagonal", room)
-        self.products = np.zeros((rows, room))
+        self.products = aligned_zeros((rows, room))
 
     def look(self, X: Rows, t: int) -> None:
         self.settle()
@@ -123,7 +123,9 @@ def begin(expansion: Expansion, block: Batch, learn: bool) -> int:
     count, squares, diagonal, size = expansion.count, expansion.squares, expansion.diagonal, expansion.size
     expansion.before, expansion.learns = count, learn
     for j in range(count + len(block.y)):
-        expansion.columns[j], diagonal[j] = j, expansion.kernel.of_products(squares[j], squares[j], squares[j]) / size
+        expansion.columns[j] = j
+    for j in range(0 if learn else count, count + len(block.y)):
+        diagonal[at(j)] = expansion.kernel.of_products(squares[at(j)], squares[at(j)], squares[at(j)]) / size
     for t in range(len(block.y)):
         if not abs(diagonal[count + t]) < np.inf:
             return t

@@ -6,6 +6,7 @@ import numpy as np
 
 from winnow._jit import Array, Struct, add, dot, scratch
 from winnow.geometry.separable import SATURATION
+from winnow.learners.arrays import aligned_zeros, padded
 from winnow.learners.base import State
 from winnow.learners.matrix.quadrature import gauss, radau_gap
 
@@ -61,11 +62,11 @@ class Core(Struct):
         if size + 2 > len(self.values):
             length = (size + size // 4) // 8 * 8 + 16
             rows = 66 + length // 2
-            pending = np.zeros((rows, length))
+            pending = aligned_zeros((rows, length))
             pending[: self.count, : len(self.values)] = self.pending[: self.count]
-            self.pending, self.alphas = pending, np.append(self.alphas, np.zeros(rows - len(self.alphas)))
-            self.values = np.append(self.values, np.zeros(length - len(self.values)))
-            self.diagonal, self.vectors = np.resize(self.diagonal, length), np.zeros((4, length))
+            self.pending, self.alphas = pending, padded(self.alphas, rows)
+            self.values, self.vectors = padded(self.values, length), aligned_zeros((4, length))
+            self.diagonal = np.resize(self.diagonal, length)
 
     @classmethod
     def start(cls, exponential: bool, normalized: bool, origin: float, complex: bool) -> "Core":

@@ -17,7 +17,8 @@ from winnow.learners.matrix.classes import OneAgainstRest
 from winnow.learners.matrix.core import Core
 from winnow.learners.matrix.dyads import DyadLearner
 from winnow.learners.matrix.full import MatrixLearner
-from winnow.learners.matrix.rectangular import PairLearner, RectangularWeights
+from winnow.learners.matrix.pairs import PairLearner
+from winnow.learners.matrix.rectangular import RectangularWeights
 from winnow.learners.matrix.span import Span
 from winnow.learners.matrix.weights import MatrixWeights
 from winnow.learners.steps import Explicit, Implicit, as_step

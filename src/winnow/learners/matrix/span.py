@@ -71,10 +71,12 @@ class Span:
     def extend(self, X: Instances, Z: Array, lengths: Array) -> Array | None:
         """Take in the first row of X, and give every row's new coordinate, or None if the span held it already.
 
-        Z has the coordinates so far. Both they and the result are of the rows divided by their `lengths`.
+        Z has the coordinates so far, of at least that row. They and the result are of rows divided by their `lengths`.
         """
         slots, values = X.row(0) if isinstance(X, Rows) else (np.arange(X.shape[1]), X[0])
         self._add_slots(slots[self.places[slots] == 0])
+        if self.rank == len(self.slots):
+            return None
         Q, residual = self.Q, np.zeros(len(self.slots), self.store.dtype)
         residual[self.places[slots] - 1] = values / lengths[0]
         residual -= Q @ Z[0]
