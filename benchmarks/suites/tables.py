@@ -1,6 +1,7 @@
 """Tables, frames and dicts, against Vowpal Wabbit, scikit-learn's vectorisers and river."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -116,6 +117,7 @@ def one_row(context: Context) -> Iterator[Result | None]:
     count = context.size(2000)
     for kind, rows, settings, vectoriser in [
         ("categories", categories(count, 100).to_dict("records"), {}, preprocessing.OneHotEncoder),
+        ("word counts", [dict(Counter(text.split())) for text in texts(count)], {}, preprocessing.MaxAbsScaler),
         ("text", [{"t": text} for text in texts(count)], {"text": "t"}, lambda: feature_extraction.BagOfWords(on="t")),
     ]:
         yield context.race(

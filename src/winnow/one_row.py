@@ -11,6 +11,7 @@ from winnow.errors import DataError, RowError, WinnowError
 from winnow.features.dicts import PLAIN_NUMBERS, DictReader
 from winnow.features.entries import Filler, Room
 from winnow.features.known import Known
+from winnow.learners.base import Learner
 from winnow.learners.batch import Batch, Rows, Space
 from winnow.losses import log_softmax
 from winnow.model import Model
@@ -29,8 +30,14 @@ class Stage(Struct):
 
 
 @compiled(nogil=False)
-def _stage_known(stage: Stage, x: Any, y: float, weight: float) -> bool:
-    return stage.label(y, weight) and stage.known.read(x, stage.sparse.X, stage.later)
+def _stage_known(stage: Stage, x: Any, y: float, weight: float, grow: bool) -> int:
+    """Gives the number of new features, or −1 having changed nothing."""
+    names = stage.known.vocabulary.features
+    before = names.count
+    if stage.label(y, weight) and stage.known.read(x, stage.sparse.X, stage.later, grow):
+        return names.count - before
+    names.truncate(before)
+    return -1
 
 
 @direct
@@ -63,6 +70,7 @@ class OneRow:
         assert model.learner is not None and features.space is not None
         self.accepted, self.learner, shape = model.accepted, model.learner, features.space.shape
         self.labels = sorted(model.classes.numbers, key=model.classes.numbers.__getitem__)
+        self.predicts_score = self.task != "classify" and type(self.learner).predictions is Learner.predictions
         self.usable = model.recipe.online and len(shape) < 2 and len(self.labels) >= 2 * (self.task == "classify")
         self.array_shape = shape if features.space == Space((model.width,)) and features.coder.is_plain() else None
         self.keeps_zeros, self.widens = features.keeps_missing, not shape or features.widens
@@ -71,9 +79,11 @@ class OneRow:
         self.takes_cells = not (needs_gaps or features.interactions)
         if self.dicts is not features.dicts or self.array.size != (self.array_shape or [0])[0]:
             self.dicts, self.array = features.dicts, np.zeros((1, *(self.array_shape or [0])))
-            self.known = Known.start(self.keeps_zeros)
+            self.known = Known.start(features)
             self._make_room(max(32, needs_gaps * model.width))
         self.known.fewest = needs_gaps * model.width
+        is_named = len(features.vocabulary) == model.width
+        self.known.by_name = is_named and self.takes_cells and features.keys_are_names()
         self._fit_learner()
 
     def _make_room(self, room: int) -> None:
@@ -83,7 +93,7 @@ class OneRow:
         rest = *np.zeros((3, 1)), self.scores
         self.sparse, self.dense = Batch(self.filler.rows, *rest), Batch(Rows.from_dense(self.array), *rest)
         self.stage = Stage(self.known, self.sparse, np.zeros(room, np.uint32))
-        self.stage_known = bind(_stage_known, self.stage, {}, 0.0, 0.0)
+        self.stage_known = bind(_stage_known, self.stage, {}, 0.0, 0.0, False)
         self._fit_learner()
 
     def _fit_learner(self) -> None:
@@ -96,13 +106,18 @@ class OneRow:
             self._catch_up()
         if not self.usable:
             return False
-        try:
-            if type(x) is dict and self.stage_known(self.stage, x, y, weight):
-                batch: Batch | None = self.sparse
-            else:
-                batch = self._stage(x, float(y), float(weight), learn)
-            if batch is None:
+        if isinstance(x, dict):
+            new = self.stage_known(self.stage, x if type(x) is dict else dict(x), y, weight, learn)
+            if new and not self._stage_new(x, float(y), float(weight), learn, is_read=new > 0):
                 return False
+            batch = self.sparse
+        elif type(x) is np.ndarray and x.shape == self.array_shape and x.dtype.kind in "biuf":
+            self.array[0], batch = x, self.dense
+            if not _stage_filled(self.stage, batch.X, float(y), float(weight)):
+                return False
+        else:
+            return False
+        try:
             if learn:
                 self.learner.check(batch.X, batch.y)
             self.learner.run(batch, learn)
@@ -110,45 +125,42 @@ class OneRow:
             raise DataError(f"Row 0: {error.cause}.") from None
         return True
 
-    def _stage(self, x: Any, y: float, weight: float, learn: bool) -> Batch | None:
-        if type(x) is np.ndarray and x.shape == self.array_shape and x.dtype.kind in "biuf":
-            self.array[0] = x
-            return self.dense if _stage_filled(self.stage, self.dense.X, y, weight) else None
-        if not isinstance(x, dict):
-            return None
-        if type(x) is not dict and self.stage_known(self.stage, dict(x), y, weight):
-            return self.sparse
-        return self.sparse if self._stage_cells(x, y, weight, learn) else None
-
-    def _stage_cells(self, x: dict[Any, Any], y: float, weight: float, learn: bool) -> bool:
+    def _stage_new(self, x: dict[Any, Any], y: float, weight: float, learn: bool, is_read: bool) -> bool:
         """A dict with new keys or categories, or with text, dates or missing values."""
         model, vocabulary = self.model, self.model.features.vocabulary
-        before, is_staged = len(vocabulary), False
-        # The columns of arrays get their names the long way round.
+        before, is_staged = model.width if is_read else len(vocabulary), False
         with contextlib.suppress(WinnowError, OverflowError):
-            is_staged = self.takes_cells and before == model.width and self._fill(x, y, weight, learn)
+            if is_read:
+                is_staged = self._admit(0)
+            elif self.takes_cells and before == model.width:  # The columns of arrays get their names the long way.
+                is_staged = self._fill(x, y, weight, learn)
         if not is_staged:
             vocabulary.truncate(before)
             self._fit_learner()
-        self.known.remember(x, model.features, model.width)
+        if not is_read:
+            self.known.remember(x, model.features, model.width)
         return is_staged
 
     def _fill(self, x: dict[Any, Any], y: float, weight: float, learn: bool) -> bool:
-        model, cells = self.model, self.model.features.dicts.read([x])
+        cells = self.model.features.dicts.read([x])
         if len(cells.text) > self.room:
             self._make_room(2 * len(cells.text))
-        missing, rows = self.filler.fill(cells, learn), self.filler.rows
-        if not _stage_filled(self.stage, rows, y, weight):
-            return False
-        if learn and ((width := rows.width) > model.width or missing):
+        missing = self.filler.fill(cells, learn)
+        return _stage_filled(self.stage, self.sparse.X, y, weight) and (not learn or self._admit(missing))
+
+    def _admit(self, missing: int) -> bool:
+        """Let the model take on the staged row's new features, and count its missing values."""
+        model, rows, width = self.model, self.sparse.X, len(self.model.features.vocabulary)
+        if width > model.width or missing:
+            rows.width = width
             self.learner.check(rows, self.sparse.y)  # A row that is refused must leave the model as it was.
-            if width > model.width:
-                if not self.widens:
-                    return False
-                model.grow(self.learner, width)
-                model.width, self.array_shape = width, None
-                self._fit_learner()
-            model.missing += missing
+        if width > model.width:
+            if not self.widens:
+                return False
+            model.grow(self.learner, width)
+            model.width, self.array_shape = width, None
+            self._fit_learner()
+        model.missing += missing
         return True
 
     def learn(self, x: Any, y: Any, weight: float) -> bool | None:
@@ -165,6 +177,8 @@ class OneRow:
         with self.model.lock:
             if not self._run(x, 0.0, 1.0, False):
                 return None
+            if self.predicts_score:
+                return self.scores.item(0)
             if self.task != "classify":
                 predictions = self.learner.predictions(self.scores)
                 return predictions.item() if predictions.ndim == 1 else predictions[0].copy()

@@ -8,16 +8,20 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import NativeValue, models, register_model, unbox
+from numba.np.arrayobj import populate_array
 
 from winnow._jit.functions import OBJECT, natively
 
 register_model(type(OBJECT))(models.OpaqueModel)
 unbox(type(OBJECT))(lambda kind, value, context: NativeValue(value))
 
-_NOTHING = object()
+_NOTHING, _BYTES = object(), types.Array(types.uint8, 1, "C")
+# The words of an object's header. The last is its type, and a float has its value in the next.
+_HEADER = object.__basicsize__ // 8
 
 
 def _by_api(result: Any, build: Callable[..., Any]) -> Callable[[Any], Any]:
@@ -56,11 +60,12 @@ def exists(value: Any) -> bool:
     return value is not _NOTHING
 
 
+def _word(builder: Any, value: Any, index: int, kind: Any) -> Any:
+    return builder.load(builder.gep(builder.bitcast(value, kind.as_pointer()), [cgutils.intp_t(index)]))
+
+
 def _type_of(api: Any, builder: Any, value: Any) -> Any:
-    """It is the last word of an object's header."""
-    return builder.load(
-        builder.gep(builder.bitcast(value, api.pyobjptr), [cgutils.intp_t(object.__basicsize__ // 8 - 1)])
-    )
+    return _word(builder, value, _HEADER - 1, api.pyobj)
 
 
 @_by_api(OBJECT, _type_of)
@@ -85,11 +90,15 @@ def is_str(value: Any) -> bool:
 
 
 def _as_float(api: Any, builder: Any, value: Any) -> Any:
-    result = cgutils.alloca_once_value(builder, api.float_as_double(value))
-    may_have_failed = builder.fcmp_ordered("==", builder.load(result), api.double(-1))
-    with builder.if_then(may_have_failed), builder.if_then(cgutils.is_not_null(builder, api.err_occurred())):
-        api.err_clear()
-        builder.store(api.double(float("nan")), result)
+    result = cgutils.alloca_once(builder, api.double)
+    with builder.if_else(_has_type("PyFloat_Type")(api, builder, value), likely=True) as (exact, other):
+        with exact:
+            builder.store(_word(builder, value, _HEADER, api.double), result)
+        with other:
+            builder.store(api.float_as_double(value), result)
+            with builder.if_then(cgutils.is_not_null(builder, api.err_occurred())):
+                api.err_clear()
+                builder.store(api.double(float("nan")), result)
     return builder.load(result)
 
 
@@ -100,3 +109,27 @@ def as_float(number: Any) -> float:
         return float(number)
     except OverflowError:
         return float("nan")
+
+
+def _utf8(context: Any, builder: Any, arguments: Any) -> Any:
+    api, size = context.get_python_api(builder), cgutils.alloca_once_value(builder, cgutils.intp_t(-1))
+    data = _call(builder, cgutils.voidptr_t, "PyUnicode_AsUTF8AndSize", arguments[0][1], size)
+    with builder.if_else(cgutils.is_not_null(builder, data), likely=True) as (fine, failed):
+        with fine:
+            is_whole = builder.icmp_signed("==", _call(builder, cgutils.intp_t, "strlen", data), builder.load(size))
+            builder.store(builder.select(is_whole, builder.load(size), cgutils.intp_t(-1)), size)
+        with failed:
+            api.err_clear()
+    text, one = context.make_array(_BYTES)(context, builder), cgutils.intp_t(1)
+    populate_array(text, data, [builder.add(builder.load(size), cgutils.intp_t(8))], [one], one, meminfo=None)
+    return cgutils.make_anonymous_struct(builder, [text._getvalue(), builder.load(size)])
+
+
+@natively(types.Tuple([_BYTES, types.intp]), _utf8)
+def utf8(name: str) -> tuple[Any, int]:
+    """A string's own bytes and their number, which is −1 if it has a zero or a surrogate.
+
+    Only the first word may be read past their end. It is aligned, and so lies within the string's memory.
+    """
+    data = name.encode(errors="ignore")
+    return np.frombuffer(data + bytes(8), np.uint8), len(data) if data.decode() == name and 0 not in data else -1

@@ -1,14 +1,15 @@
-"""The keys and categories whose slots are known, so that a dict of nothing else is read by one compiled call."""
+"""Reading a dict of plain numbers and known categories in one compiled call."""
 
 from typing import Any
 
 import numpy as np
 
 from winnow._jit import Array, Struct
-from winnow._jit.objects import as_float, exists, is_float, is_str, item, next_item, type_of
+from winnow._jit.objects import as_float, exists, is_float, is_str, item, next_item, type_of, utf8
+from winnow._jit.words import at
 from winnow.features.dicts import PLAIN_NUMBERS
 from winnow.features.memory import Memory
-from winnow.features.vocabulary import PLAIN
+from winnow.features.vocabulary import ABSENT, FULL, PLAIN, Vocabulary
 from winnow.learners.batch import Rows
 
 _MOST = 2**17
@@ -16,8 +17,9 @@ _NUMBER_TYPES, _KEY_TYPES = dict.fromkeys(PLAIN_NUMBERS), dict.fromkeys([int, np
 
 
 class Known(Struct):
-    """Slots are kept as floats, which compiled code reads fastest."""
+    """The slots of the keys and categories that `DictReader` has found plain, as floats, which are read fastest."""
 
+    vocabulary: Vocabulary
     numbers: dict[Any, float]
     categories: dict[Any, dict[str, float]]
     #: The slots in those. The keys 1 and "1" are one feature, and only the first to come is kept.
@@ -27,19 +29,21 @@ class Known(Struct):
     keeps_zeros: bool
     #: The fewest keys that a row may have.
     fewest: int = 0
+    #: Whether a number under any string is the feature of just that name, so that even a new one needs no Python.
+    by_name: bool = False
 
     @classmethod
-    def start(cls, keeps_zeros: bool) -> "Known":
-        return cls({}, {}, set(), _NUMBER_TYPES, _KEY_TYPES, keeps_zeros)
+    def start(cls, features: Memory) -> "Known":
+        return cls(features.vocabulary, {}, {}, set(), _NUMBER_TYPES, _KEY_TYPES, features.keeps_missing)
 
     def remember(self, x: dict[Any, Any], features: Memory, width: int) -> None:
         """Look up those cells of x that are each one plain feature, among the first `width`."""
         if len(self.taken) >= _MOST or not features.coder.is_plain():
             return
-        dicts, new = features.dicts, list[Any]()
+        dicts, new, by_name = features.dicts, list[Any](), self.by_name
         for key, value in x.items():
             if type(value) is not str:
-                if key not in self.numbers and key in dicts.plain_names:
+                if not (by_name and type(key) is str) and key not in self.numbers and key in dicts.plain_names:
                     new.append((self.numbers, key, PLAIN, dicts.plain_names[key]))
             elif value in dicts.plain_words and value not in self.categories.get(key, ()):
                 name = (dicts.keys.get(key) or dicts.key(key)).name
@@ -53,29 +57,39 @@ class Known(Struct):
                     table[entry] = float(slot)
                     self.taken.add(slot)
 
-    def read(self, x: Any, X: Rows, later: Array) -> bool:
-        """Make x the one row of X, numbers first as `DictReader` has them. False unless all is known and finite."""
+    def read(self, x: Any, X: Rows, later: Array, grow: bool) -> bool:
+        """Make x the one row of X, numbers first as `DictReader` has them. False if that must read it instead."""
         position, key, value = next_item(x, np.intp(0))
-        end = categories = cells = 0
+        end = categories = cells = named = 0
         while exists(key):
             if cells == len(later) or not (is_str(key) or exists(item(self.key_types, type_of(key)))):
                 return False
             if is_str(value):
                 table = item(self.categories, key)
-                slot = item(table, value) if exists(table) else table
-                if not exists(slot):
+                found = item(table, value) if exists(table) else table
+                if not exists(found):
                     return False
-                later[categories], categories = as_float(slot), categories + 1
+                later[at(categories)], categories = as_float(found), categories + 1
             elif is_float(value) or exists(item(self.number_types, type_of(value))):
-                slot, number = item(self.numbers, key), as_float(value)
-                if not (exists(slot) and abs(number) < np.inf):
+                number, by_name = as_float(value), self.by_name & is_str(key)
+                slot = self.slot_of_name(key, grow) if by_name else self.slot_of_key(key)
+                if slot == FULL or not abs(number) < np.inf:
                     return False
-                X.slots[end], X.values[end] = as_float(slot), number
-                end += self.keeps_zeros | (number != 0)
+                X.slots[at(end)], X.values[at(end)], named = max(slot, 0), number, named + by_name
+                end += (self.keeps_zeros | (number != 0)) & (slot != ABSENT)
             else:
                 return False
             (position, key, value), cells = next_item(x, position), cells + 1
         for k in range(categories):
             X.slots[end + k], X.values[end + k] = later[k], 1.0
         X.starts[1] = end + categories
-        return cells >= self.fewest
+        # A key that was looked up by name could be the same feature as one that was not.
+        return cells >= self.fewest and (named == 0 or named + categories == cells)
+
+    def slot_of_key(self, key: Any) -> int:
+        found = item(self.numbers, key)
+        return int(as_float(found)) if exists(found) else FULL
+
+    def slot_of_name(self, key: str, grow: bool) -> int:
+        text, size = utf8(key)
+        return self.vocabulary.slot_at(PLAIN, text, 0, size, grow) if size >= 0 else FULL

@@ -51,6 +51,11 @@ class Memory:
     def _told(self, name: str) -> Column | None:
         return IGNORED if name in (self.label, self.weight) else self.schema.told_kind(name)
 
+    def keys_are_names(self) -> bool:
+        """Whether no setting or table gives any key a meaning of its own."""
+        is_told = self.schema.told or self.schema.kinds or self.label or self.weight
+        return self.coder.is_plain() and not is_told
+
     def declare(self, kinds: dict[str, Column], required: bool = False) -> None:
         """Fix the kinds of more columns or keys."""
         schema = self.schema

@@ -135,7 +135,7 @@ class VectorWeights(Struct):
         x, z = self.x, self.z[c]
         if self.geometry.ceiling < np.inf:
             s = within_domain(self.geometry, self.theta[c, : self.count], x, s)
-        step, self.kept[c] = s / self.scale[c], -1
+        step, self.kept[c] = s * (1 / self.scale[c]), -1  # This division need not wait for s.
         if self.dense:
             for k in range(self.count):
                 z[k] -= step * x[k]
