@@ -22,7 +22,7 @@ __all__ = ["FAMILIES", "Bernoulli", "Categorical", "Family", "Gamma", "Gaussian"
 
 
 class Family(Part):
-    """An exponential family whose means live in `geometry`."""
+    """An exponential family whose means live in `geometry`. A learner compiles `log_loss` and `supports`."""
 
     geometry: ClassVar[Geometry]
     #: Its outcomes, in words.

@@ -19,7 +19,7 @@ class Loss(Part):
 
     #: The tasks that it suits.
     tasks: ClassVar[tuple[str, ...]] = ("regress",)
-    #: The range of its targets. A classifier's targets are the two ends.
+    #: The range of its targets. A classifier's targets are 1, and the larger of `lowest` and −1.
     lowest: ClassVar[float] = -math.inf
     highest: ClassVar[float] = math.inf
     #: Z, the steepest slope of the transfer function.

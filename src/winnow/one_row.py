@@ -16,6 +16,8 @@ from winnow.learners.batch import Batch, Rows, Space
 from winnow.losses import log_softmax
 from winnow.model import Model
 
+_NO_LABELS = np.zeros(0)
+
 
 class Stage(Struct):
     """A batch of one sparse row, and room for its categories. That of one dense row shares its label and weight."""
@@ -51,7 +53,7 @@ def _stage_filled(stage: Stage, X: Rows, y: float, weight: float) -> bool:
 
 
 class OneRow:
-    """Takes a dict, or an array of the model's width, with finite numbers and a known class.
+    """Takes a row of a known class: a dict with no infinity, or a finite array of the model's width.
 
     Its methods give None for anything else, having changed nothing, and the row must then go through `Model.run`.
     """
@@ -71,6 +73,7 @@ class OneRow:
         self.accepted, self.learner, shape = model.accepted, model.learner, features.space.shape
         self.labels = sorted(model.classes.numbers, key=model.classes.numbers.__getitem__)
         self.predicts_score = self.task != "classify" and type(self.learner).predictions is Learner.predictions
+        self.checks = type(self.learner).check is not Learner.check
         self.usable = model.recipe.online and len(shape) < 2 and len(self.labels) >= 2 * (self.task == "classify")
         self.array_shape = shape if features.space == Space((model.width,)) and features.coder.is_plain() else None
         self.keeps_zeros, self.widens = features.keeps_missing, not shape or features.widens
@@ -118,8 +121,8 @@ class OneRow:
         else:
             return False
         try:
-            if learn:
-                self.learner.check(batch.X, batch.y)
+            if self.checks:
+                self.learner.check(batch.X, batch.y if learn else _NO_LABELS)
             self.learner.run(batch, learn)
         except RowError as error:
             raise DataError(f"Row 0: {error.cause}.") from None

@@ -1,4 +1,4 @@
-"""Checks on a geometry or a loss of the user's own, which say in plain words what is wrong with it."""
+"""Checks on a geometry, a loss or a family of the user's own, which say plainly what is wrong with it."""
 
 from collections.abc import Mapping
 from typing import Any

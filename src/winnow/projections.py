@@ -44,7 +44,11 @@ def hyperplane_step(w: Any, x: Any, y: float, geometry: str | Geometry = "euclid
             far *= 4
         if not np.isfinite(far):
             raise InfeasibleError(f"No v strictly inside the domain of {geometry!r} has v·x = {y:g}.")
-        return float(find_root(excess, None, 0.0, gap, far))
+        s = float(find_root(excess, None, 0.0, gap, far))
+        terms = geometry.inverse_link(theta - s * x) * x
+        if not abs(terms.sum() - y) <= 1e-6 * (np.abs(terms).sum() + np.abs(w * x).sum() + abs(y)):
+            raise InfeasibleError(f"w is too near the edge of the domain for floating point to reach v·x = {y:g}.")
+    return s
 
 
 def project_hyperplane(w: Any, x: Any, y: float, geometry: str | Geometry = "euclidean") -> Array:
@@ -97,35 +101,30 @@ def project_capped_simplex(w: Any, cap: float, geometry: str | Geometry = "entro
         return clipped(find_root(lambda s, _: clipped(s).sum() - 1, None, low, clipped(low).sum() - 1, high))
 
 
-def cap_log_weights(log_weights: Array, cap: float, counts: Array | None = None) -> Array:
-    """ln min(cap, c·w), with the c that makes the sum 1: the entropy projection, safe from underflow.
-
-    Entry i stands for `counts[i]` equal weights, if that is given.
-    """
-    order, cap = np.argsort(log_weights), min(cap, 1.0)
-    logs = np.asarray(log_weights, float) - log_weights[order[-1]]
-    shift = _capping_shift(logs[order], np.ones(len(logs)) if counts is None else counts[order].astype(float), cap)
-    if math.isnan(shift):
+def cap_log_weights(log_weights: Array, cap: float) -> Array:
+    """ln min(cap, c·w), with the c that makes the sum 1: the entropy projection, safe from underflow."""
+    logs, cap = np.asarray(log_weights, float) - np.max(log_weights), min(cap, 1.0)
+    if math.isnan(shift := _capping_shift(np.sort(logs), float(cap))):
         raise InfeasibleError(f"Too few weights are positive to sum to 1 under a cap of {cap:g}.")
     return np.minimum(logs + shift, math.log(cap))
 
 
 @shared
-def capping_shift(logs: Array, counts: Array, cap: float) -> float:
-    """That ln c, for logarithms that rise to 0, or NaN if there is none."""
+def capping_shift(logs: Array, cap: float) -> float:
+    """The ln c for which Σ min(cap, c·w) = 1, or NaN if there is none. `logs` are ln w, and rise to 0."""
     # With the j largest at the cap, the others share what is left. The least j that leaves none above it is right.
-    capped, others, found = counts.sum(), -np.inf, np.nan
+    others, found = -np.inf, np.nan
     for i in range(len(logs)):
-        capped, others = capped - counts[i], np.logaddexp(others, logs[i] + math.log(counts[i]))
-        if cap * capped < 1:
-            shift = math.log(1 - cap * capped) - others
+        left, others = 1 - cap * (len(logs) - 1 - i), np.logaddexp(others, logs[i])
+        if left > 0:
+            shift = math.log(left) - others
             found = shift if shift + logs[i] <= math.log(cap) + 1e-12 + 4e-16 * abs(logs[i]) else found
     return found
 
 
 @compiled
-def _capping_shift(logs: Array, counts: Array, cap: float) -> float:
-    return capping_shift(logs, counts, cap)
+def _capping_shift(logs: Array, cap: float) -> float:
+    return capping_shift(logs, cap)
 
 
 def project_intersection(

@@ -28,7 +28,7 @@ def find_root(f: Callable[[float, Any], float], context: Any, a: float, f_a: flo
             width = abs(b - a)
         f_x = f(x, context)
         # Only a nearby point tells the slope, and so how far the root can still be.
-        if abs(x - b) <= 1e-3 * abs(x) and abs(f_x * ((x - b) / x)) <= 1e-15 * abs(f_x - f_b) < math.inf:
+        if abs(x - b) <= 1e-6 * abs(x) and abs(f_x * ((x - b) / x)) <= 1e-15 * abs(f_x - f_b) < math.inf:
             return x
         if (f_x > 0) == (f_b > 0):
             f_a *= 1 - f_x / f_b if abs(f_x) < abs(f_b) < math.inf else 0.5

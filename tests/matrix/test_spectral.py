@@ -198,3 +198,13 @@ def test_transform_names_its_columns():
     model = MatrixWinnow(rank=2).set_output(transform="pandas")
     assert model.fit_transform(X, y).columns.tolist() == ["matrixwinnow0", "matrixwinnow1"]
     assert model.eigenvalues_ == pytest.approx(np.linalg.eigvalsh(model.coef_[0])[:-3:-1])
+
+
+@pytest.mark.parametrize(("size", "settings"), [(1e160, {"shape": (2, 2)}), (1e145, {"shape": (2, 2)}), (1.7e308, {})])
+def test_a_pair_that_overflows_is_refused_and_the_rows_before_it_are_kept(rng, size, settings):
+    X, y = rng.normal(size=(20, 4)), np.arange(20) % 2
+    expected, model = RectangularWinnow(**settings).fit(X, y), RectangularWinnow(**settings)
+    wrong = 1 - expected.predict(np.ones((1, 4)))
+    with np.errstate(all="ignore"), pytest.raises(DataError, match="Row 20: its length overflows"):
+        model.partial_fit(np.vstack([X, np.full(4, size)]), np.append(y, wrong), classes=[0, 1])
+    assert model.decision_function(X) == pytest.approx(expected.decision_function(X))

@@ -130,3 +130,13 @@ def test_the_strongest_directions_are_orthonormal_and_hold_nearly_the_most_varia
     top, values = strongest(F @ F.T, 12), np.linalg.eigvalsh(F @ F.T)
     assert top @ top.T == pytest.approx(np.eye(12), abs=1e-13)
     assert np.square(F - top.T @ top @ F).sum() <= 1.2 * values[:-12].sum() + 1e-12
+
+
+@pytest.mark.parametrize("scale", [1e8, 1e12])
+def test_one_huge_column_does_not_hide_the_other_components(rng, scale):
+    X = 3 * rng.standard_normal((2000, 2)) @ np.linalg.qr(rng.standard_normal((60, 2)))[0].T
+    X += 0.05 * rng.standard_normal(X.shape)
+    X[:, 7] = scale * rng.standard_normal(len(X))
+    model, noise = OnlinePCA(3).fit(X), 57 * 0.05**2
+    assert model.predict(X).mean() == pytest.approx(noise, rel=0.05)
+    assert model.predict(X[:50]) == pytest.approx(model.predict(X)[:50], rel=0.01)

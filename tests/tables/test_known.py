@@ -65,3 +65,11 @@ def test_a_known_key_with_a_bad_value_is_refused(value, cause):
     with pytest.raises(DataError, match=cause):
         model.learn_one({"new": 1.0, "a": value}, 1.0)
     assert saved(model) == before
+
+
+def test_a_known_key_outside_the_domain_is_not_predicted():
+    model = winnow.DensityEstimator("poisson")
+    for _ in range(3):
+        model.learn_one({"a": 1})
+    with pytest.raises(DataError, match="whole numbers"):
+        model.predict_one({"a": 0.5})

@@ -65,10 +65,9 @@ def test_capping_keeps_weights_that_would_underflow():
     assert capped == close(np.log(0.5) - np.array([0, 0, 2000]))
 
 
-def test_capping_with_multiplicities():
-    logs, counts = np.array([3.0, 0.0, 2.0]), np.array([1, 4, 2])
-    expected = projections.cap_log_weights(logs.repeat(counts), 0.25)
-    assert projections.cap_log_weights(logs, 0.25, counts).repeat(counts) == close(expected)
+def test_a_projection_that_rounding_cannot_reach_is_refused():
+    with pytest.raises(projections.InfeasibleError, match="too near the edge"):
+        projections.project_hyperplane([1e-17, 1e-72], [1, 1], 1, "burg")
 
 
 @pytest.mark.parametrize("solve", [projections.least_relative_entropy, projections.least_squared_norm])

@@ -1,6 +1,19 @@
 """All that knows about Numba: compiled loops, the structs that they work on, and arithmetic that vectorises."""
 
-from winnow._jit.arithmetic import add, dot, exp, four_dots, larger, log, log_gamma, prefetch, sinh, x_log_y
+from winnow._jit.arithmetic import (
+    add,
+    add_multiple,
+    assign_multiple,
+    dot,
+    exp,
+    four_dots,
+    larger,
+    log,
+    log_gamma,
+    prefetch,
+    sinh,
+    x_log_y,
+)
 from winnow._jit.functions import bind, compiled, direct, inlined, shared
 from winnow._jit.struct import Array, Part, Struct, address, scratch
 
@@ -9,7 +22,9 @@ __all__ = [
     "Part",
     "Struct",
     "add",
+    "add_multiple",
     "address",
+    "assign_multiple",
     "bind",
     "compiled",
     "direct",

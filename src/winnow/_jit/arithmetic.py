@@ -66,6 +66,18 @@ def dot(a: Any, b: Any) -> float:
 
 
 @inlined
+def add_multiple(target: Any, factor: float, source: Any, length: int) -> None:
+    for i in range(length):
+        target[i] += factor * source[i]
+
+
+@inlined
+def assign_multiple(target: Any, factor: float, source: Any, length: int) -> None:
+    for i in range(length):
+        target[i] = factor * source[i]
+
+
+@inlined
 def four_dots(x: Any, a: Any, b: Any, c: Any, d: Any) -> tuple[float, float, float, float]:
     """The dot products of x with four vectors, in one pass."""
     p = q = r = s = 0.0

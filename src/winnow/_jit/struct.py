@@ -104,8 +104,8 @@ class _Scalar:
 class Struct:
     """State as plain arrays and numbers. Subclass it with annotated fields, as a dataclass.
 
-    Fields annotated `float`, `int` or `bool` can be set from either side. Arrays (C-contiguous) and nested structs are
-    replaced from Python only, by others of the same type. Numeric class constants are visible to compiled code too.
+    Fields annotated `float`, `int` or `bool` can be set from either side. Arrays (C-contiguous), dicts and nested
+    structs are replaced from Python only, by others of the same type. Compiled code sees numeric class constants too.
     """
 
     __slots__ = ("_address", "__dict__")

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, compiled, dot, four_dots, inlined, shared
+from winnow._jit import Array, add_multiple, assign_multiple, compiled, dot, four_dots, inlined, shared
 from winnow.learners.arrays import aligned_zeros
 
 
@@ -20,8 +20,8 @@ def strongest(A: Array, count: int) -> Array:
     """
     A, rows, spare = A / (A.trace() + 1e-300), aligned_zeros((count, len(A))), np.empty(len(A))
     _pivoted_factor(A, rows, A.diagonal().copy())
-    _orthonormalise(rows, spare)
-    _orthonormalise(rows := rows @ A, spare)
+    _orthonormalise(rows, A, spare)
+    _orthonormalise(rows := rows @ A, A, spare)
     return rows
 
 
@@ -31,7 +31,7 @@ def _pivoted_factor(A: Array, rows: Array, left: Array) -> None:
         row, pivot = rows[i], 0
         for j in range(len(left)):
             pivot = j if left[j] > left[pivot] else pivot
-        if not left[pivot] > 1e-15:
+        if not left[pivot] > 1e-100:
             return
         assign_multiple(row, 1.0, A[pivot], len(row))
         for earlier in range(i):
@@ -39,43 +39,53 @@ def _pivoted_factor(A: Array, rows: Array, left: Array) -> None:
         scale = 1 / math.sqrt(left[pivot])
         for j in range(len(row)):
             row[j] *= scale
-            left[j] -= row[j] * row[j]
+            rest = left[j] - row[j] * row[j]
+            left[j] = rest if rest > 1e-15 * A[j, j] else 0.0  # Less is only rounding.
         left[pivot] = 0.0
 
 
 @compiled
-def _orthonormalise(rows: Array, spare: Array) -> None:
+def _orthonormalise(rows: Array, A: Array, spare: Array) -> None:
     axis = 0
     for i in range(len(rows)):
-        axis = orthonormalise_row(rows, i, rows.shape[1], axis, spare)
+        axis = orthonormalise_row(rows, i, A, axis, spare)
 
 
 @shared
-def orthonormalise_row(rows: Array, i: int, size: int, axis: int, spare: Array) -> int:
-    """Make row i a unit vector orthogonal to those before it. Returns the next `axis`.
+def orthonormalise_row(rows: Array, i: int, A: Array, axis: int, spare: Array) -> int:
+    """Make row i, which is in the range of A, a unit vector orthogonal to those before it. Returns the next `axis`.
 
-    If nothing is left of it, any direction will do: the coordinate axes from `axis` up to `size` are tried.
+    A has trace 1. If only rounding is left of the row, any direction will do: the axes from `axis` on are tried.
     """
     row = rows[i]
     norm = orthogonalise(row, rows, i, spare)
-    while not norm > 1e-28 and axis < size:
+    if not (norm > 1e-28 or (norm > 1e-150 and _has_variance(row, A))):
+        norm = 0.0
+    while not norm and axis < len(A):
         for j in range(len(row)):
             row[j] = j == axis
         norm, axis = orthogonalise(row, rows, i, spare), axis + 1
+        norm *= norm > 1e-28
     assign_multiple(row, 1 / math.sqrt(norm), row, len(row))
     return axis
 
 
-@inlined
-def add_multiple(target: Array, factor: float, source: Array, length: int) -> None:
-    for i in range(length):
-        target[i] += factor * source[i]
+@shared
+def _has_variance(x: Array, A: Array) -> bool:
+    """Whether xᵀAx is more than its own rounding, as it is for small columns beside a huge one."""
+    variance = size = 0.0
+    for j in range(len(A)):
+        variance, size = variance + x[j] * dot(x, A[j]), size + x[j] * x[j] * A[j, j]
+    return variance > 1e-10 * size
 
 
 @inlined
-def assign_multiple(target: Array, factor: float, source: Array, length: int) -> None:
-    for i in range(length):
-        target[i] = factor * source[i]
+def squared_distance(x: Array, square: float, basis: Array, spare: Array) -> float:
+    """From x, which has this squared norm and may be overwritten, to the span of the basis."""
+    rest = square
+    for i in range(len(basis)):
+        rest -= dot(basis[i], x) ** 2
+    return rest if rest > 1e-6 * square else orthogonalise(x, basis, len(basis), spare)
 
 
 @shared

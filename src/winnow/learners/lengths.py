@@ -4,9 +4,17 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, add, compiled, dot
+from winnow._jit import Array, add, compiled, dot, inlined
 from winnow.geometry.base import largest_magnitude
 from winnow.learners.batch import Instances, Rows
+
+OVERFLOWS = "its length overflows floating point. Scale the rows"
+
+
+@inlined
+def is_moderate(length: float) -> bool:
+    """Whether the plain sum of squares gives it."""
+    return 1e-140 < length < 1e140
 
 
 def row_lengths(X: Instances) -> Array:
@@ -25,7 +33,7 @@ def _lengths(values: Array, starts: Array, lengths: Array) -> None:
     for t in range(len(lengths)):
         x = values[starts[t] : starts[t + 1]]
         lengths[t] = math.sqrt(dot(x, x))
-        if not 1e-140 < lengths[t] < 1e140:
+        if not is_moderate(lengths[t]):
             peak, total = max(largest_magnitude(x), 5e-324), 0.0
             for value in x:
                 total = add(total, (value / peak) ** 2)

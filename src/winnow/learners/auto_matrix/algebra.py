@@ -11,12 +11,13 @@ from winnow.matrices import eigendecomposition
 def principal_rows(A: Array, count: int, roughly: bool = False) -> tuple[Array, Array]:
     """The `count` largest eigenvalues of AᵀA, or all that are positive, and their eigenvectors as rows.
 
-    If `roughly`, they are sought only within the span that `strongest` gives.
+    If `roughly`, those of narrow rows are sought only within the span that `strongest` gives. For wide rows that would
+    cost accuracy, and save little of the whole time.
     """
     wide = len(A) < A.shape[1]
     gram = A @ A.T if wide else A.T @ A
-    if roughly and len(gram) > 1.5 * count:
-        span = strongest(gram, count)
+    if roughly and not wide and len(gram) > 2 * count:
+        span = strongest(gram, count * 4 // 3)
         values, vectors = eigendecomposition(span @ gram @ span.T)
         vectors = vectors @ span
     else:

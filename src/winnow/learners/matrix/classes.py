@@ -9,8 +9,8 @@ from winnow._jit import Array
 from winnow.errors import ModelFileError, RowError
 from winnow.learners.base import Learner, State
 from winnow.learners.batch import Batch, Instances
-from winnow.learners.matrix.dyads import require_budget
 from winnow.learners.matrix.full import largest
+from winnow.learners.matrix.span import require_budget
 
 
 class OneAgainstRest(Learner):

@@ -11,10 +11,11 @@ from winnow.geometry.separable import SATURATION
 from winnow.learners.base import State
 from winnow.learners.batch import Batch, Instances
 from winnow.learners.descent import descend
+from winnow.learners.lengths import OVERFLOWS
 from winnow.learners.matrix.core import Core
 from winnow.learners.matrix.full import SpectralLearner, refuse_complex
 from winnow.learners.matrix.single import SingleRow
-from winnow.learners.matrix.span import Span, as_block
+from winnow.learners.matrix.span import Span, as_block, kept_of, require_budget
 from winnow.limits import require_memory
 from winnow.matrices import adjoint, decompose, recompose
 
@@ -104,7 +105,7 @@ class DyadLearner(SpectralLearner):
         lengths = self.span.lengths(X)
         if not (fine := np.isfinite(lengths)).all():
             self.run(batch[: fine.argmin()], learn, exact)
-            raise RowError(int(fine.argmin()), "its length overflows floating point. Scale the rows")
+            raise RowError(int(fine.argmin()), OVERFLOWS)
         return lengths
 
     def _learn(self, rows: Batch, X: Instances, lengths: Array) -> None:
@@ -173,7 +174,7 @@ class DyadLearner(SpectralLearner):
         self.span.rotate(V)
         if self.span.rank > self.budget:
             weights, rest = self._weights()
-            kept = self.span.reduce(np.abs(weights - rest), math.ceil(0.75 * self.budget))
+            kept = self.span.reduce(np.abs(weights - rest), kept_of(self.budget))
             values, rotation = decompose(recompose(values, adjoint(kept)))
             self.span.rotate(rotation)
             V = V @ kept @ rotation
@@ -285,7 +286,3 @@ def _variances(Z: Array, lengths: Array, excess: Array, rest: float, scores: Arr
         for j in range(len(excess)):
             total = add(total, excess[j] * (Z[t, j] / lengths[t]) ** 2)
         scores[t, 0] += rest + total if lengths[t] else 0.0
-
-
-def require_budget(size: float) -> None:
-    require_memory(size, "The directions learned so far", "Set `budget`, or lower it, to keep only that many.")

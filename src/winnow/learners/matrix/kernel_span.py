@@ -52,7 +52,8 @@ class KernelSpan:
         return padded(X, len(X), self.width)
 
     def lengths(self, X: Instances) -> Array:
-        return np.sqrt(np.maximum(self.kernel.diagonal(self._rows(X)), 0.0))
+        with np.errstate(all="ignore"):  # A row that overflows is refused by its number.
+            return np.sqrt(np.maximum(self.kernel.diagonal(self._rows(X)), 0.0))
 
     def coordinates(self, X: Instances) -> Array:
         if not self.rank:

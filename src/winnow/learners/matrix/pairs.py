@@ -5,19 +5,20 @@ import math
 import numpy as np
 
 from winnow._jit import Array, add, compiled, direct
-from winnow.errors import ModelFileError
+from winnow.errors import ModelFileError, RowError
 from winnow.learners.base import Learner, State
 from winnow.learners.batch import Batch, Instances, Rows
-from winnow.learners.lengths import row_lengths
-from winnow.learners.matrix.dyads import require_budget
+from winnow.learners.lengths import OVERFLOWS, row_lengths
 from winnow.learners.matrix.rectangular import singular_weights, weights_of
-from winnow.learners.matrix.span import Span, as_block
+from winnow.learners.matrix.span import Span, as_block, kept_of, require_budget
 from winnow.limits import require_memory
 from winnow.losses import Mistake
 
 _MISTAKE = Mistake()
 # While it learns, so many rows are scored at once, in the hope that none is a mistake.
 _AHEAD = 32
+# No stream is long enough for a sum of such steps to overflow.
+_LARGEST_STEP = 1e280
 
 
 @direct
@@ -27,7 +28,7 @@ def _score_until_mistake(
 ) -> tuple[int, float]:
     """Score the rows from `first` that have their uᵀW in `left`. Gives the next, or a mistake and the step along uvᵀ.
 
-    The step is for a rate of 1 and for unit vectors.
+    The step is for a rate of 1 and for unit vectors. It is NaN at a row that overflows.
     """
     for t in range(first, first + len(left)):
         a, b, total = lengths[0, t], lengths[1, t], 0.0
@@ -35,6 +36,8 @@ def _score_until_mistake(
             total = add(total, (left[t - first, j] / a) * (right[t, j] / b))
         size = a * b if paired else 1.0 * (a > 0)
         score = batch.scores[t, 0] = batch.base[t] + (total * size if size else 0.0)
+        if not (max(a, b) < np.inf and abs(score) < np.inf):
+            return t, np.nan
         if learn and not math.isnan(batch.y[t]):
             step = -loss.gradient(score, 2 * batch.y[t] - 1) * batch.weight[t] * size
             if step:
@@ -91,6 +94,8 @@ class PairLearner(Learner):
             t, step = _score_until_mistake(batch, _MISTAKE, t, Z[0][t:end] @ self.W, Z[1], lengths, self.paired, learn)
             if not step:
                 continue
+            if not abs(self.rate * step) < _LARGEST_STEP:
+                raise RowError(t, OVERFLOWS)
             for side, span in enumerate(self.spans):
                 if span.rank < self.widths[side]:
                     own = np.where(lengths[side, t:], lengths[side, t:], 1.0)
@@ -108,7 +113,7 @@ class PairLearner(Learner):
 
     def _reduce(self) -> tuple[Array, Array]:
         """Keep the largest singular values. Gives the new bases in terms of the old."""
-        rank, (left, sigma, right) = math.ceil(0.75 * self.budget), np.linalg.svd(self.core, full_matrices=False)
+        rank, (left, sigma, right) = kept_of(self.budget), np.linalg.svd(self.core, full_matrices=False)
         bases = left[:, :rank], right[:rank].T
         for span, V in zip(self.spans, bases, strict=True):
             span.rotate(V)

@@ -6,6 +6,7 @@ import numpy as np
 
 from winnow._jit import Array, compiled, direct, dot
 from winnow.learners.batch import Batch, Rows
+from winnow.learners.lengths import is_moderate
 from winnow.learners.matrix.span import Span, add_products
 
 
@@ -39,4 +40,4 @@ def _coordinates(given: Batch, batch: Batch, places: Array, Q: Array, rank: int)
     add_products(given.X, 0, places, Q, z[:rank])
     for j in range(rank):
         z[j] /= length
-    return length if 1e-140 < length < 1e140 and given.base[0] == 0 else 0.0
+    return length if is_moderate(length) and given.base[0] == 0 else 0.0

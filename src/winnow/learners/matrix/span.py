@@ -1,14 +1,16 @@
 """An orthonormal basis for the rows that have been learned from. Outside it, Θ is still at its start."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from winnow._jit import Array, compiled, inlined
+from winnow._jit import Array, add_multiple, compiled, inlined
 from winnow.errors import ModelFileError
 from winnow.learners.base import State
 from winnow.learners.batch import Instances, Rows
 from winnow.learners.lengths import row_lengths
+from winnow.limits import require_memory
 
 # A unit vector that is this near to the span lies in it.
 _TOLERANCE = 1e-11
@@ -17,6 +19,15 @@ _TOLERANCE = 1e-11
 def as_block(X: Instances) -> Instances:
     """Dense rows as an array, for BLAS. Sparse rows stay as they are."""
     return X.to_dense() if isinstance(X, Rows) and X.dense else X
+
+
+def require_budget(size: float) -> None:
+    require_memory(size, "The directions learned so far", "Set `budget`, or lower it, to keep only that many.")
+
+
+def kept_of(budget: float) -> int:
+    """How many directions stay when there are too many."""
+    return math.ceil(0.75 * budget)
 
 
 class Span:
@@ -148,9 +159,7 @@ def add_products(X: Rows, t: int, places: Array, Q: Array, z: Array) -> None:
     for k in range(len(values)):
         place = places[k if X.dense else np.int64(slots[k])] - 1
         if place >= 0:
-            q, value = Q[place], values[k]
-            for j in range(len(z)):
-                z[j] += value * q[j]
+            add_multiple(z, values[k], Q[place], len(z))
 
 
 @compiled

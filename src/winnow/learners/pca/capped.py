@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, dot, exp, shared
+from winnow._jit import Array, Struct, add_multiple, compiled, dot, exp, shared
 from winnow.errors import RowError
 from winnow.learners.bases import straightened
 from winnow.learners.batch import Batch, Rows
@@ -53,7 +53,6 @@ class Density(Struct):
     share: float
     radius: float
     update: RankOne
-    ones: Array
     order: Array
     left: Array
     z: Array
@@ -71,8 +70,7 @@ class Density(Struct):
         for j in range(len(z)):
             z[j] = 0.0
         for i in range(len(x)):
-            for j in range(len(z)):
-                z[j] += x[i] * self.vectors[i, j]
+            add_multiple(z, x[i], self.vectors[i], len(z))
         self.draw(chance)
         for j in self.order[: self.d]:
             drawn += z[j] * z[j]
@@ -90,7 +88,7 @@ class Density(Struct):
         self.update.subtract(logs, self.vectors, z)
         for j in range(len(logs)):
             logs[j] -= logs[-1]
-        shift = capping_shift(logs, self.ones, 1 / self.d)
+        shift = capping_shift(logs, 1 / self.d)
         for j in range(len(logs)):
             logs[j] = min(logs[j] + shift, -math.log(self.d))
             if self.share:
@@ -117,7 +115,7 @@ class CappedPCA(SubspaceLearner):
 
     def __init__(self, n: int, k: int, rate: float, share: float, radius: float, seed: int) -> None:
         require_memory(8 * 8 * n * n, f"Capped PCA of {n:,} features", "Use method='tracking'.")
-        space = RankOne.start(n), np.ones(n), np.arange(n), np.zeros(n), np.zeros(n)
+        space = RankOne.start(n), np.arange(n), np.zeros(n), np.zeros(n)
         self.W, self.seed = Density(np.full(n, -math.log(n)), np.eye(n), n - k, rate, share, radius, *space), seed
         #: Over the rows learned, each with its weight: Σxxᵀ, and the sum of the expected errors.
         self.scatter, self.expected_loss = np.zeros((n, n)), 0.0

@@ -19,9 +19,9 @@ class OnlinePCA(Recipe):
     forget at several rates, in one basis of O(n_components) directions, and uses the blend of them that has lately
     reconstructed best. A row over 100 standard deviations from the mean is learned as if it were at 3.
 
-    `method="capped"` has a guarantee for every stream of rows no longer than `radius`, at O(n³) a row and with no
-    centring. It updates a density matrix W ∝ exp(log W − η·xxᵀ), caps its eigenvalues at 1/d for d = n − k, and draws
-    each row's subspace from it with `seed`. At radius 1 and η = `learning_rate`, the expected loss is at most
+    `method="capped"` has a guarantee for every stream of rows no longer than `radius`, at up to O(n³) a row and with
+    no centring. It updates a density matrix W ∝ exp(log W − η·xxᵀ), caps its eigenvalues at 1/d for d = n − k, and
+    draws each row's subspace from it with `seed`. At radius 1 and η = `learning_rate`, the expected loss is at most
     (η·L + d·ln(n/d))/(1 − e^−η), where L is the loss of the best fixed subspace (Warmuth and Kuzmin 2008).
     For a subspace that changes m times in T rows, set `share` to about m/T. The other method ignores these settings.
     """

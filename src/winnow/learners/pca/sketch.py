@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from winnow._jit import Array, Struct, compiled, direct, dot, four_dots, inlined, scratch
+from winnow._jit import Array, Struct, add_multiple, assign_multiple, compiled, direct, dot, four_dots, inlined, scratch
 from winnow.learners.arrays import aligned_zeros, padded
-from winnow.learners.bases import add_multiple, assign_multiple, orthogonalise, orthonormalise_row
+from winnow.learners.bases import orthogonalise, orthonormalise_row, squared_distance
 from winnow.learners.batch import Batch, Rows
 
 #: The share of its past that each running mean and covariance forgets with each row.
@@ -49,12 +49,10 @@ def _centre(X: Rows, t: int, origin: Array, x: Array) -> float:
 def reconstruct(batch: Batch, mean: Array, components: Array, x: Array, z: Array) -> int:
     """Score rows by their squared distance from a fixed subspace. Returns the number done before any overflows."""
     for t in range(len(batch.y)):
-        error = whole = _centre(batch.X, t, mean, x)
+        whole = _centre(batch.X, t, mean, x)
         if not whole < 1e300:
             return t
-        for i in range(len(components)):
-            error -= dot(components[i], x) ** 2
-        batch.scores[t, 0] = error if error > 1e-4 * whole else orthogonalise(x, components, len(components), z)
+        batch.scores[t, 0] = squared_distance(x, whole, components, z)
     return len(batch.y)
 
 
@@ -121,11 +119,7 @@ class Sketch(Struct):
         assign_multiple(offset, 1.0, self.z, len(offset))
         for r in range(len(self.rates)):
             add_multiple(offset, -self.blends[expert, r], self.means[r], len(offset))
-        error = dot(offset, offset)
-        for i in range(len(frame)):
-            along = dot(frame[i], offset)
-            error -= along * along
-        return error if error > 0 else 0.0
+        return squared_distance(offset, dot(offset, offset), frame, self.blend[0])
 
     def variance(self, r: int) -> float:
         total = 0.0
@@ -199,7 +193,7 @@ class Sketch(Struct):
                 row[j], row[j + 1], row[j + 2], row[j + 3] = four_dots(start, a, b, c, d)
             for j in range(self.size, room):
                 row[j] = 0.0
-            axis = orthonormalise_row(frame, i, self.size, axis, start)
+            axis = orthonormalise_row(frame, i, blend[: self.size], axis, start)
 
 
 @direct
