@@ -15,12 +15,15 @@ from winnow.learners.experts.panel import ExpertLearner, Round
 from winnow.losses import LogLikelihood
 
 
+@direct
 @compiled
-def _all_positive(X: Rows, width: int) -> bool:
-    count, values = 0, X.values[X.starts[0] : X.starts[-1]]
+def _is_priced(state: Round, X: Rows) -> bool:
+    """Whether each row has a positive number for each of the portfolio's assets, and for no other."""
+    count, rows, assets = 0, len(X.starts) - 1, len(state.panel.x) or X.width
+    values = X.values[X.starts[0] : X.starts[-1]]
     for i in range(len(values)):
         count += values[i] > 0
-    return count == width * (len(X.starts) - 1)
+    return rows == 0 or (0 < X.width <= assets and count == assets * rows)
 
 
 @direct
@@ -46,19 +49,20 @@ class PortfolioLearner(ExpertLearner):
         self.last_prices = lengthened(self.last_prices, width)
 
     def check(self, X: Instances, y: Array) -> None:
-        if len(X) and 0 < self.width < X.width:
+        if _is_priced(self.round, X):
+            return
+        if 0 < self.width < X.width:
             raise RowError(0, f"the portfolio has {self.width} assets, and cannot take on new ones")
-        if len(X) and not X.width:
+        if not X.width:
             raise RowError(0, "there are no assets")
-        if not _all_positive(X, max(X.width, self.width)):
-            values = X.to_dense(max(X.width, self.width))
-            row, asset = np.argwhere(~(values > 0))[0]
-            value = values[row, asset]
-            what = "price" if self.prices else "price relative (1.02 for a gain of 2%)"
-            zero = "zero" if X.dense else "zero, or absent from a sparse row"
-            found = f"{value:g}" if value < 0 else "missing (NaN)" if math.isnan(value) else zero
-            lead = "Negative values in data: " if value < 0 else ""
-            raise RowError(row, f"{lead}every asset needs a positive {what}, but that of asset {asset} is {found}")
+        values = X.to_dense(max(X.width, self.width))
+        row, asset = np.argwhere(~(values > 0))[0]
+        value = values[row, asset]
+        what = "price" if self.prices else "price relative (1.02 for a gain of 2%)"
+        zero = "zero" if X.dense else "zero, or absent from a sparse row"
+        found = f"{value:g}" if value < 0 else "missing (NaN)" if math.isnan(value) else zero
+        lead = "Negative values in data: " if value < 0 else ""
+        raise RowError(row, f"{lead}every asset needs a positive {what}, but that of asset {asset} is {found}")
 
     def run(self, batch: Batch, learn: bool) -> None:
         if self.prices and len(batch):
