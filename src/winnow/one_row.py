@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -58,6 +58,9 @@ class OneRow:
     Its methods give None for anything else, having changed nothing, and the row must then go through `Model.run`.
     """
 
+    #: No model holds this entry point, through which whatever measures a model would reach the whole interpreter.
+    stage_known: ClassVar[Any]
+
     def __init__(self, model: Model) -> None:
         self.model, self.task, self.accepted = model, model.recipe.task, -1
         self.dicts: DictReader | None = None
@@ -96,7 +99,7 @@ class OneRow:
         rest = *np.zeros((3, 1)), self.scores
         self.sparse, self.dense = Batch(self.filler.rows, *rest), Batch(Rows.from_dense(self.array), *rest)
         self.stage = Stage(self.known, self.sparse, np.zeros(room, np.uint32))
-        self.stage_known = bind(_stage_known, self.stage, {}, 0.0, 0.0, False)
+        OneRow.stage_known = staticmethod(bind(_stage_known, self.stage, {}, 0.0, 0.0, False))
         self._fit_learner()
 
     def _fit_learner(self) -> None:
