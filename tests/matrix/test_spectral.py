@@ -1,6 +1,7 @@
 """Every geometry on eigenvalues, and what all the matrix learners promise."""
 
 import pickle
+import tracemalloc
 from typing import Any
 
 import numpy as np
@@ -208,3 +209,13 @@ def test_a_pair_that_overflows_is_refused_and_the_rows_before_it_are_kept(rng, s
     with np.errstate(all="ignore"), pytest.raises(DataError, match="Row 20: its length overflows"):
         model.partial_fit(np.vstack([X, np.full(4, size)]), np.append(y, wrong), classes=[0, 1])
     assert model.decision_function(X) == pytest.approx(expected.decision_function(X))
+
+
+def test_wide_matrices_need_no_square_array(rng):
+    X, y = rng.normal(size=(4, 2, 4000)), [0, 1, 0, 1]
+    RectangularWinnow().fit(X[..., :3], y)  # Compiling is not measured.
+    tracemalloc.start()
+    RectangularWinnow().fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * X.nbytes

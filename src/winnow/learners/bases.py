@@ -14,7 +14,7 @@ def straightened(rows: Array) -> Array:
 
 
 def strongest(A: Array, count: int) -> Array:
-    """Nearly the span of the top `count` eigenvectors of a positive semidefinite matrix, in a sixth of the time.
+    """Nearly the span of the top `count` eigenvectors of a positive semidefinite matrix, with no decomposition.
 
     It is that of a Cholesky factor that takes the largest pivots first, after a step of subspace iteration.
     """

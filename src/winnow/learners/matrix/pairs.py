@@ -87,7 +87,8 @@ class PairLearner(Learner):
         if learn:
             require_budget(self.size_after(batch.X))
         sides = self._sides(as_block(batch.X))
-        lengths = np.array([row_lengths(X) for X in sides[: 1 + self.paired]] * (2 - self.paired))
+        of_u = row_lengths(sides[0])
+        lengths = np.array([of_u, row_lengths(sides[1]) if self.paired else of_u])
         Z, t = [span.coordinates(X) for span, X in zip(self.spans, sides, strict=True)], 0
         while t < len(batch):
             end = min(t + _AHEAD, len(batch)) if learn else len(batch)

@@ -24,7 +24,7 @@ def singular_weights(sigma: Array, shape: tuple[int, ...]) -> Array:
 
 
 def weights_of(theta: Array, shape: tuple[int, ...]) -> Array:
-    """W = Θ·g(ΘᵀΘ) with g = `_ratios`, in under half the time of a singular value decomposition."""
+    """W = Θ·g(ΘᵀΘ) with g = `_ratios`, which is faster than a singular value decomposition."""
     if len(theta) < theta.shape[1]:
         return weights_of(theta.T, shape).T
     peak = np.abs(theta).max(initial=1e-300)
@@ -39,6 +39,9 @@ class RectangularWeights(MatrixWeights):
     def __init__(self, shape: tuple[int, ...]) -> None:
         super().__init__(Simplex(), shape)
         self.parts = 0
+
+    def _starting_factors(self) -> None:
+        """It has no use for any, and those of a wide matrix would be n × n."""
 
     def _compose(self, c: int) -> Array:
         return weights_of(self.theta[c], self.theta.shape[1:])

@@ -43,10 +43,13 @@ class MatrixWeights:
         self.W = self.theta if self.additive else np.zeros_like(self.theta)
         self.factors: dict[int, Any] = {}
         self.current: set[int] = set()  # The outputs whose W is up to date.
-        n = self.theta.shape[-1]
         for c in outputs:
             np.fill_diagonal(self.theta[c], self.origin)
-            self.factors[c] = np.full(n, self.origin), np.eye(n)
+            self.factors[c] = self._starting_factors()
+
+    def _starting_factors(self) -> Any:
+        n = self.theta.shape[-1]
+        return np.full(n, self.origin), np.eye(n)
 
     def _compose(self, c: int) -> Array:
         values, vectors = self.decomposed(c)

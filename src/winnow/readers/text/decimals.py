@@ -30,9 +30,14 @@ _POWERS = np.array([_split_power(power) for power in range(_LEAST_POWER, _GREATE
 
 
 @inlined
+def _over_nine(x: int) -> int:
+    """Some bit is set in each byte that is."""
+    return (((x & _LOW_NIBBLES) + _SIXES) | x) & _HIGH_NIBBLES
+
+
+@inlined
 def _count_digits(word: int) -> int:
-    x = word ^ _ZEROS
-    return lowest_bit((((x & _LOW_NIBBLES) + _SIXES) | x) & _HIGH_NIBBLES) >> 3
+    return lowest_bit(_over_nine(word ^ _ZEROS)) >> 3
 
 
 @inlined
@@ -103,7 +108,7 @@ def inline_number(text: Array, start: int, end: int) -> float:
         has_point, ones = points != 0, points >> 4
         moved = shifted(points, 4) - has_point
         digits = (word & ~moved) | (earlier & moved)
-        faults = (((digits & _LOW_NIBBLES) + _SIXES | digits) & _HIGH_NIBBLES) | ((word ^ _POINTS) & times(ones, 255))
+        faults = _over_nine(digits) | ((word ^ _POINTS) & times(ones, 255))
         if (faults == 0) & (size - has_point <= 8) & (size > has_point):
             return _eight_digits(digits) / _DIVISORS[at(9 * (first == MINUS) + (lowest_bit(points) >> 3))]
     return number(text, start, end)
